@@ -1,0 +1,27 @@
+"""Code whole transcripts from a few hand-coded turns. The API is described in docs/python.md."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+# Type checkers read these imports; at run time __getattr__ makes them on first use, to keep start-up fast.
+if TYPE_CHECKING:
+    from dialact.errors import InputError as InputError
+    from dialact.transcripts.options import ReadOptions as ReadOptions
+    from dialact.transcripts.read import read as read
+    from dialact.transcripts.write import write as write
+
+_HOMES = {
+    "InputError": "errors",
+    "ReadOptions": "transcripts.options",
+    "read": "transcripts.read",
+    "write": "transcripts.write",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'dialact' has no attribute {name!r}")
+    return getattr(import_module(f"dialact.{_HOMES[name]}"), name)

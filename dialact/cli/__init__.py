@@ -1,0 +1,84 @@
+"""The command line. Each command is the function `command` in the module of its name.
+
+Those modules import only typer and light dataclasses at the top, so that --help is immediate.
+"""
+
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Annotated
+
+import typer
+
+from dialact import __version__, progress
+from dialact.errors import InputError
+from dialact.views.terminal import TerminalListener, printable
+
+COMMANDS = ("ingest", "sample", "review", "merge", "agree", "finetune", "train", "label", "eval", "report")
+GROUPS = ("models", "cache")
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"dialact {__version__}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version and exit.")
+    ] = False,
+    debug: Annotated[bool, typer.Option("--debug", help="Show a traceback when something fails.")] = False,
+) -> None:
+    """Code whole transcripts from a few hand-coded turns, on your own machine.
+
+    \b
+    Examples:
+      dialact train transcripts.csv --shots 30
+      dialact label new_session.txt
+    """
+
+
+def build_app() -> typer.Typer:
+    # Plain help: rich's would triple the time that it takes to appear.
+    app = typer.Typer(
+        callback=_root,
+        no_args_is_help=True,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    )
+    for name in COMMANDS:
+        if find_spec(f"dialact.cli.{name}"):
+            app.command(name)(import_module(f"dialact.cli.{name}").command)
+    for name in GROUPS:
+        if find_spec(f"dialact.cli.{name}"):
+            app.add_typer(import_module(f"dialact.cli.{name}").app, name=name)
+    return app
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run a command and exit: 0 when done, 2 when the input or the options are at fault, else 1."""
+    given = list(sys.argv[1:] if arguments is None else arguments)
+    try:
+        with progress.listening(TerminalListener()):
+            # --debug is welcome anywhere on the line, since people add it to the end of what just failed.
+            build_app()([word for word in given if word != "--debug"], prog_name="dialact")
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except Exception as error:
+        if "--debug" in given:
+            raise
+        print(f"Error: {printable(_explain(error))}", file=sys.stderr)
+        users_fault = InputError | PermissionError | FileNotFoundError | NotADirectoryError | FileExistsError
+        sys.exit(2 if isinstance(error, users_fault) else 1)
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, InputError):
+        return str(error)
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.strerror}: {error.filename}" if error.filename else error.strerror
+    return f"{type(error).__name__}: {error}\nThis was not expected. Add --debug to see where it happened."

@@ -1,0 +1,1 @@
+"""Drawing turns to code, coding sheets and the review screen."""

@@ -1,0 +1,1 @@
+"""From turns to numbers: encoders, context and turn structure."""

@@ -1,0 +1,1 @@
+"""Scores, agreement, prevalence and transitions: arrays in, numbers out."""

@@ -1,0 +1,1 @@
+"""What dialact keeps on disk: models, their manifests and caches."""

@@ -1,0 +1,38 @@
+"""The turn table: one row per unit of coding.
+
+`dialogue`, `turn` and `text` are always there, and the index is 0..n-1. `turn` holds integers; `start`, `end` and a
+scheme's confidence, chance and probability columns hold floats; every other cell is a string, empty where unknown.
+"""
+
+import hashlib
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+Rows = NDArray[np.intp]  # positions in a turn table
+
+KEY = ["dialogue", "turn"]
+
+
+def column(turns: pd.DataFrame, name: str) -> pd.Series:
+    """A text column, or empty cells when the table has none."""
+    return turns[name] if name in turns else pd.Series("", index=turns.index, dtype=str)
+
+
+def spoken_order(turns: pd.DataFrame) -> Rows:
+    """Row positions dialogue by dialogue and turn by turn, however the table was sorted."""
+    return np.lexsort((turns["turn"].to_numpy(), pd.factorize(turns["dialogue"])[0]))
+
+
+def dialogue_rows(turns: pd.DataFrame) -> list[Rows]:
+    """Each dialogue's row positions in spoken order; dialogues in the order that they first appear."""
+    ends = np.cumsum(np.bincount(pd.factorize(turns["dialogue"])[0]))
+    return np.split(spoken_order(turns), ends)[:-1]
+
+
+def content_hash(texts: Iterable[str]) -> str:
+    """Identifies a dialogue by what was said in it, whatever its name, its file's format or its spacing."""
+    said = "".join("\0".join(texts).split())
+    return hashlib.sha256(said.encode("utf-8", "replace")).hexdigest()[:20]

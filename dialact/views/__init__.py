@@ -1,0 +1,1 @@
+"""What people see: terminal tables and the HTML report."""

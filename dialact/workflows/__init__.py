@@ -1,0 +1,1 @@
+"""Each command's steps in order, free of typer and rich."""
