@@ -20,6 +20,13 @@ class Listener:
         yield lambda steps: None
 
 
+class Silence(Listener):
+    """For work that repeats what the user has just been told, such as the folds of a cross-validation."""
+
+    def note(self, message: str) -> None:
+        pass
+
+
 _LOGGER = Listener()
 _listener: ContextVar[Listener] = ContextVar("listener", default=_LOGGER)
 

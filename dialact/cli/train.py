@@ -1,0 +1,71 @@
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from dialact.cli.options import Device, Ignore, Json, Paths, Seed
+from dialact.cli.reading import reads_transcripts
+from dialact.cli.settings import takes_settings
+from dialact.methods import METHODS
+from dialact.transcripts.options import ReadOptions
+
+
+@reads_transcripts
+@takes_settings
+def command(
+    paths: Paths,
+    reading: ReadOptions,
+    settings: dict[str, Any],
+    method: Annotated[str, Option(metavar="NAME", help=f"{', '.join(METHODS)}.")] = "linear",
+    shots: Annotated[
+        int | None, Option(min=1, metavar="N", help="Learn from N examples of each code. Default: from all.")
+    ] = None,
+    name: Annotated[str, Option("--name", metavar="NAME", help="A used name gets a new version.")] = "default",
+    seed: Seed = 0,
+    ignore: Ignore = None,
+    validation: Annotated[
+        Path | None, Option(metavar="FILE", help="Coded turns on which sscon and lstm-crf decide when to stop.")
+    ] = None,
+    score: Annotated[bool, Option(help="End with scores on turns that were not learnt from.")] = True,
+    device: Device = "auto",
+    as_json: Json = False,
+) -> None:
+    """Learn your coding scheme from the turns that you have coded.
+
+    \b
+    Examples:
+      dialact train transcripts.csv --shots 30
+      dialact train lessons/ --label-column student_move --ignore none --name moves
+      dialact train transcripts.csv --encoder accurate
+    """
+    from dialact.transcripts.read import read
+    from dialact.views.terminal import show_json
+    from dialact.views.training import show_survey, show_trained
+    from dialact.workflows.train import train
+
+    known_codes: list[str] = []
+    if reading.codebook:
+        from dialact.transcripts.codebook import load_codebook
+
+        known_codes = list(load_codebook(reading.codebook).definitions(reading.label_column))
+    model = train(
+        read(paths, reading),
+        method=method,
+        shots=shots,
+        name=name,
+        seed=seed,
+        label_column=reading.label_column,
+        ignore=ignore or (),
+        settings=settings,
+        validation=read(validation, reading) if validation else None,
+        known_codes=known_codes,
+        unit=reading.unit,
+        score=score,
+        device=device,
+        on_survey=lambda survey: show_survey(survey, stderr=as_json),
+    )
+    if as_json:
+        show_json({"model": model.reference, **asdict(model.manifest)})
+    else:
+        show_trained(model)

@@ -1,0 +1,102 @@
+"""A turn table as methods see it: who follows whom, and each text's vectors, computed when first needed."""
+
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from dialact import progress
+from dialact.features.device import choose_device
+from dialact.features.encoders import Encoder, Vectors, runtime
+from dialact.features.text import natural
+from dialact.features.vector_cache import cached_vectors
+from dialact.transcripts.table import Rows, column, dialogue_rows, spoken_order
+
+NO_TURN = -1
+_TEXTS_AT_ONCE = 16_384
+
+
+class Corpus:
+    """Arrays have one entry per row of the table. None of them holds a code, so methods cannot peek."""
+
+    def __init__(self, turns: pd.DataFrame, device: str = "auto") -> None:
+        self.device = choose_device(device)
+        self.turns = turns.filter(["dialogue", "turn", "speaker", "text"])
+        self.dialogue: Rows = pd.factorize(turns["dialogue"])[0]
+        self.text_id, distinct = pd.factorize(turns["text"])
+        self._texts = np.array(distinct, dtype=object)
+        self._is_natural = np.zeros(len(distinct), dtype=bool)
+        self._vectors: dict[Encoder, NDArray[np.float16]] = {}
+        self._encoded: dict[Encoder, NDArray[np.bool_]] = {}
+
+        order = spoken_order(turns)
+        joined = self.dialogue[order[1:]] == self.dialogue[order[:-1]]
+        self.before: Rows = np.full(len(turns), NO_TURN)
+        self.after: Rows = np.full(len(turns), NO_TURN)
+        self.before[order[1:][joined]] = order[:-1][joined]
+        self.after[order[:-1][joined]] = order[1:][joined]
+
+        self.speaker = _speaker_numbers(turns, self.dialogue)
+        self.speaker_changed = (self.before == NO_TURN) | (self.speaker != self.speaker[self.before])
+        run_start = np.maximum.accumulate(np.where(self.speaker_changed[order], np.arange(len(turns)), 0))
+        self.last_by_other: Rows = np.empty(len(turns), dtype=np.intp)
+        self.last_by_other[order] = self.before[order[run_start]]
+
+    def __len__(self) -> int:
+        return len(self.turns)
+
+    @cached_property
+    def dialogues(self) -> list[Rows]:
+        """Each dialogue's rows in spoken order; `dialogue` holds positions in this list."""
+        return dialogue_rows(self.turns)
+
+    @cached_property
+    def speaker_share(self) -> NDArray[np.float64]:
+        """The share of its dialogue's turns that each turn's speaker has."""
+        return np.bincount(self.speaker + 1)[self.speaker + 1] / np.bincount(self.dialogue)[self.dialogue]
+
+    def texts(self, rows: Rows) -> list[str]:
+        """What these turns say, with natural spacing."""
+        return self.distinct_texts(self.text_id[rows])
+
+    def distinct_texts(self, ids: Rows) -> list[str]:
+        fresh = np.unique(ids[~self._is_natural[ids]])
+        self._texts[fresh] = [natural(text) for text in self._texts[fresh]]
+        self._is_natural[fresh] = True
+        return self._texts[ids].tolist()
+
+    def encode(self, encoder: Encoder, rows: Rows) -> None:
+        """Have these turns' vectors ready. One call for many rows is much quicker than many calls."""
+        encoded = self._encoded.setdefault(encoder, np.zeros(len(self._texts), dtype=bool))
+        ids = self.text_id[rows]
+        wanted = np.unique(ids[~encoded[ids] & (rows != NO_TURN)])
+        if not len(wanted):
+            return
+        with progress.bar("Encoding turns", len(wanted)) as advance:
+            for start in range(0, len(wanted), _TEXTS_AT_ONCE):
+                some = wanted[start : start + _TEXTS_AT_ONCE]
+                vectors = cached_vectors(
+                    encoder.key(self.device),
+                    self.distinct_texts(some),
+                    lambda texts: runtime(encoder, self.device).encode(texts, advance),
+                )
+                if encoder not in self._vectors:
+                    self._vectors[encoder] = np.zeros((len(self._texts), vectors.shape[1]), dtype=np.float16)
+                self._vectors[encoder][some] = vectors
+                encoded[some] = True
+
+    def vectors(self, encoder: Encoder, rows: Rows) -> Vectors:
+        """A vector for each row; zeros for NO_TURN."""
+        self.encode(encoder, rows)
+        vectors = self._vectors[encoder][self.text_id[rows]].astype(np.float32)
+        vectors[rows == NO_TURN] = 0
+        return vectors
+
+
+def _speaker_numbers(turns: pd.DataFrame, dialogue: Rows) -> Rows:
+    """A number for each speaker of each dialogue, and -1 where the speaker is unknown."""
+    spelling, names = pd.factorize(column(turns, "speaker"))
+    plain = np.array([name.strip(" :").casefold() for name in names], dtype=object)
+    numbers = pd.factorize(dialogue * len(names) + pd.factorize(plain)[0][spelling])[0]
+    return np.where((plain == "")[spelling], -1, numbers)

@@ -1,0 +1,36 @@
+"""Whether talk is in English: all that the choice of an encoder needs to know."""
+
+from collections.abc import Iterable
+
+from dialact.features.text import words
+
+# Frequent in any English talk, and rare in other languages (so not "a", "no", "in", "is", "was", "we" or "me").
+_ENGLISH = frozenset(
+    "the and you that it it's that's what this have with they there but not are how why would can could about "  # noqa: SIM905
+    "because think know your don't i'm yes yeah one two three four five which where when just like if she "
+    "got right please thank thanks from all should then only or our them you're going many more see need".split()
+)
+_ENOUGH_WORDS = 3000
+
+
+def english_share(texts: Iterable[str], least_words: int) -> float | None:
+    """The share of words that are common English ones: about 0.3 in English talk. None if there is too little to say."""
+    said: list[str] = []
+    for text in texts:
+        said += [word for word in words(text.replace("’", "'")) if word[0].isalpha()]
+        if len(said) >= _ENOUGH_WORDS:
+            break
+    return sum(word in _ENGLISH for word in said) / len(said) if len(set(said)) >= least_words else None
+
+
+def mostly_english(texts: Iterable[str]) -> bool:
+    texts = list(texts)
+    share = english_share(texts, least_words=8)
+    if share is None:
+        return True
+    return share >= 0.08
+
+
+def plainly_not_english(texts: Iterable[str]) -> bool:
+    share = english_share(texts, least_words=25)
+    return share is not None and share < 0.02

@@ -1,0 +1,57 @@
+"""The tuned CPU path: a BERT model's first layers in ONNX Runtime, with no import of torch."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+
+from dialact.features.batches import Tokens, equal_lengths
+from dialact.features.device import thread_count
+from dialact.features.encoders import Encoder, Vectors
+from dialact.features.pretrained import locate
+from dialact.store.atomic import flush, scratch_folder
+from dialact.store.home import private_folder
+
+_BATCH_TOKENS = 256  # small enough for a batch's activations to stay in a core's cache
+
+
+class OnnxBert:
+    def __init__(self, encoder: Encoder, device: str) -> None:
+        folder = private_folder("cache", "encoders") / encoder.key(device)
+        if not folder.exists():
+            _export(encoder, folder)
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        # Whole batches side by side keep cores busier than sharing each small operation between them.
+        options.intra_op_num_threads = 1
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+        self._session = onnxruntime.InferenceSession(folder / "model.onnx", options, ["CPUExecutionProvider"])
+        self._words = np.asarray(np.load(folder / "words.npy", mmap_mode="r"))
+        self._tokens = Tokens(folder / "tokenizer.json")
+
+    def encode(self, texts: list[str], advance: Callable[[float], None]) -> Vectors:
+        vectors = np.empty((len(texts), self._words.shape[1]), dtype=np.float32)
+
+        def run(batch: tuple[list[int], np.ndarray]) -> int:
+            positions, ids = batch
+            vectors[positions] = self._session.run(None, {"words": self._words[ids]})[0]
+            return len(positions)
+
+        with ThreadPoolExecutor(thread_count()) as pool:
+            for done in pool.map(run, equal_lengths(self._tokens(texts), _BATCH_TOKENS)):
+                advance(done)
+        return vectors
+
+
+def _export(encoder: Encoder, folder: Path) -> None:
+    from dialact.features.onnx_export import export_bert
+
+    with scratch_folder(folder.parent) as draft:
+        export_bert(locate(encoder.model, encoder.revision)[0], encoder.layers, draft)
+        for path in draft.iterdir():
+            flush(path)
+        with suppress(OSError):  # another job was quicker, and its export is the same
+            draft.rename(folder)

@@ -1,0 +1,44 @@
+"""Encoders that run in torch: ours on CUDA, and any sentence-transformers model."""
+
+from collections.abc import Callable
+
+import numpy as np
+import torch
+
+from dialact.features.batches import Tokens, equal_lengths
+from dialact.features.encoders import Encoder, Vectors
+from dialact.features.pretrained import load_transformer, locate
+
+
+class TorchBert:
+    def __init__(self, encoder: Encoder, device: str) -> None:
+        folder, _ = locate(encoder.model, encoder.revision)
+        self._model = load_transformer(folder, num_hidden_layers=encoder.layers).to(device)
+        self._tokens = Tokens(folder / "tokenizer.json")
+
+    def encode(self, texts: list[str], advance: Callable[[float], None]) -> Vectors:
+        vectors = np.empty((len(texts), self._model.config.hidden_size), dtype=np.float32)
+        with torch.inference_mode():
+            for positions, ids in equal_lengths(self._tokens(texts), 8192):
+                states = self._model(torch.from_numpy(ids).to(self._model.device)).last_hidden_state
+                vectors[positions] = states.mean(dim=1).cpu().numpy()
+                advance(len(positions))
+        return vectors
+
+
+class SentenceModel:
+    def __init__(self, encoder: Encoder, device: str) -> None:
+        import transformers
+        from sentence_transformers import SentenceTransformer
+
+        transformers.logging.disable_progress_bar()
+        folder, _ = locate(encoder.model, encoder.revision)
+        self._model = SentenceTransformer(str(folder), device=device, local_files_only=True)
+
+    def encode(self, texts: list[str], advance: Callable[[float], None]) -> Vectors:
+        vectors = np.empty((len(texts), self._model.get_embedding_dimension()), dtype=np.float32)
+        for positions, _ in equal_lengths(self._model.tokenizer(texts, truncation=True)["input_ids"], 2048):
+            batch = [texts[position] for position in positions]
+            vectors[positions] = self._model.encode(batch, batch_size=len(batch), show_progress_bar=False)
+            advance(len(positions))
+        return vectors

@@ -1,0 +1,121 @@
+"""What a turn table offers to learn from: its human codes, its uncoded pool and the roles that the scheme covers."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from dialact.errors import InputError, choices
+from dialact.features.corpus import Corpus
+from dialact.methods.protocol import Task
+from dialact.transcripts.duplicates import duplicate_groups
+from dialact.transcripts.roles import COUNTERPART, find_roles
+from dialact.transcripts.scheme import Scheme, code_matrix, fold
+from dialact.transcripts.table import Rows
+from dialact.workflows.splits import Mask, draw_shots
+
+
+@dataclass(frozen=True)
+class Coded:
+    turns: pd.DataFrame
+    scheme: Scheme
+    corpus: Corpus
+    codes: tuple[str, ...]
+    holds: Mask  # every turn × codes; all false unless the turn is one of `rows`
+    rows: Rows  # coded by a person, and neither ignored nor part of an audit
+    pool: Rows  # uncoded, and of a role that the scheme covers
+    ignored: tuple[str, ...]
+    role_of: pd.Series
+    roles: tuple[str, ...]  # the roles that the scheme covers; empty for everyone
+    needs_roles: bool
+
+    @property
+    def multi_label(self) -> bool:
+        return bool((self.holds[self.rows].sum(axis=1) > 1).any())
+
+    @cached_property
+    def groups(self) -> Rows:
+        """A number for each turn's dialogue, shared by dialogues that duplicate each other: what splits keep whole."""
+        return pd.factorize(duplicate_groups(self.turns))[0]
+
+    def task(self, shots: int | None = None, seed: int = 0, held_out: Mask | None = None) -> Task:
+        """What a method may learn from. Its codes are those with an example left, in the order of `codes`."""
+        rows, pool = (some if held_out is None else some[~held_out[some]] for some in (self.rows, self.pool))
+        if shots is not None:
+            drawn = rows[draw_shots(self.holds[rows], shots, seed)]
+            rows, pool = drawn, np.sort(np.concatenate([pool, np.setdiff1d(rows, drawn, assume_unique=True)]))
+        present = self.holds[rows].any(axis=0)
+        codes = tuple(code for code, there in zip(self.codes, present, strict=True) if there)
+        return Task(self.corpus, codes, rows, self.holds[rows][:, present], pool, self.multi_label, seed)
+
+
+def find_coded(
+    turns: pd.DataFrame,
+    label_column: str = "label",
+    ignore: Iterable[str] = (),
+    device: str = "auto",
+    known: Sequence[str] = (),
+) -> Coded:
+    """`known` are a codebook's codes, which stay apart even if they differ only in case."""
+    scheme = Scheme(label_column)
+    codes, holds = code_matrix(human_cells(turns, scheme), known)
+    dropped = ignored_codes(codes, ignore)
+    role_of = find_roles(turns)
+    set_aside = scheme.is_audit(turns) | (holds[:, dropped].any(axis=1) & ~holds[:, ~dropped].any(axis=1))
+    holds[set_aside] = False
+    kept = ~dropped & holds.any(axis=0)
+    has_code = holds[:, kept].any(axis=1)
+    roles, needs_roles = _covered_roles(role_of, has_code)
+    return Coded(
+        turns,
+        scheme,
+        Corpus(turns, device),
+        tuple(code for code, keep in zip(codes, kept, strict=True) if keep),
+        holds[:, kept],
+        np.flatnonzero(has_code),
+        np.flatnonzero(~has_code & ~set_aside & in_roles(role_of, roles, needs_roles)),
+        tuple(code for code, drop in zip(codes, dropped, strict=True) if drop),
+        role_of,
+        roles,
+        needs_roles,
+    )
+
+
+def human_cells(turns: pd.DataFrame, scheme: Scheme) -> pd.Series:
+    if scheme.name not in turns:
+        raise InputError(
+            f"There is no column of codes named {scheme.name!r}. The columns are: {', '.join(turns.columns)}. "
+            "Name the one with your codes with --label-column, or draw turns to code with `dialact sample`."
+        )
+    return scheme.human_codes(turns)
+
+
+def ignored_codes(codes: Sequence[str], ignore: Iterable[str]) -> Mask:
+    dropped = np.zeros(len(codes), dtype=bool)
+    for name in ignore:
+        matches = [code == name if name in codes else fold(code) == fold(name) for code in codes]
+        if not any(matches):
+            raise InputError(f"--ignore got {name!r}, but no turn has that code. {choices(name, codes)}")
+        dropped |= matches
+    return dropped
+
+
+def in_roles(role_of: pd.Series, roles: Sequence[str], needs_roles: bool) -> Mask:
+    """The turns that a scheme for these roles applies to."""
+    if not roles:
+        return np.ones(len(role_of), dtype=bool)
+    if needs_roles:
+        return role_of.isin(roles).to_numpy()
+    return (role_of != COUNTERPART[roles[0]]).to_numpy()
+
+
+def _covered_roles(role_of: pd.Series, has_code: Mask) -> tuple[tuple[str, ...], bool]:
+    present, covered = set(role_of.unique()) - {""}, set(role_of[has_code].unique()) - {""}
+    if covered and covered < present:
+        return tuple(sorted(covered)), True
+    # Talk among students alone says nothing about teachers, who get no code; but nobody else needs asking about.
+    if len(covered) == 1 and covered <= COUNTERPART.keys() and (role_of[has_code] != "").all():
+        return tuple(covered), False
+    return (), False
