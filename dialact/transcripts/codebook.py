@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from dialact.errors import InputError, choices
+from dialact.transcripts.cells import tidy_name, whole_number
 from dialact.transcripts.limits import MAX_CODEBOOK_BYTES, check_size
 from dialact.transcripts.scheme import SEPARATOR, fold
 from dialact.transcripts.text import decode
@@ -24,14 +25,15 @@ class SchemeRules:
     overrides: tuple[str, ...] = ()  # schemes that lose their code on a row that has this one's
     aliases: Mapping[str, str] = field(default_factory=dict)  # spelling to code; an empty code means not coded
     patterns: tuple[tuple[re.Pattern[str], str], ...] = ()
+    all_zero: str = ""  # the code of a row whose 0/1 columns are all 0
 
     @cached_property
     def _folded(self) -> dict[str, str]:
-        return {fold(spelling): code for spelling, code in self.aliases.items()}
+        return {_loose(spelling): code for spelling, code in self.aliases.items()}
 
     def code_for(self, tag: str) -> str | None:
         """The code that a tag stands for: empty if it means not coded, None if it is unknown."""
-        found = self.aliases.get(tag, self._folded.get(fold(tag)))
+        found = self.aliases.get(tag, self._folded.get(_loose(tag)))
         if found is None:
             found = next((code for pattern, code in self.patterns if pattern.match(tag)), None)
         return tag if found is None and not self.definitions else found
@@ -41,6 +43,7 @@ class SchemeRules:
 class Codebook:
     schemes: Mapping[str, SchemeRules] = field(default_factory=dict)
     speakers: tuple[tuple[str, str], ...] = ()  # each as (role, pattern)
+    columns: Mapping[str, list[str]] = field(default_factory=dict)  # further headers for text, speaker and the like
 
     def definitions(self, scheme: str) -> dict[str, str]:
         """Every code of a scheme with its definition, in order; nothing if there is no such scheme."""
@@ -70,7 +73,7 @@ def load_codebook(path: str | Path | None) -> Codebook:
     try:
         check_size(path.stat().st_size, MAX_CODEBOOK_BYTES)
         return _codebook(_parse(decode(path.read_bytes())))
-    except InputError as error:
+    except (InputError, UnicodeError) as error:
         raise InputError(f"Codebook {path}: {error}") from None
 
 
@@ -101,7 +104,7 @@ def _parse(text: str) -> Any:
 
 
 def _codebook(tree: Any) -> Codebook:
-    top = _mapping(tree, "the top level", ("schemes", "roles"))
+    top = _mapping(tree, "the top level", ("schemes", "roles", "columns"))
     if not top:
         raise InputError("it is empty, but `schemes` or `roles` is expected.")
     schemes = {name: _scheme(name, body) for name, body in _mapping(top.get("schemes"), "schemes").items()}
@@ -118,11 +121,12 @@ def _codebook(tree: Any) -> Codebook:
         for role, patterns in _mapping(top.get("roles"), "roles").items()
         for pattern in _strings(patterns, f"roles: {role}")
     ]
-    return Codebook(schemes, tuple(speakers))
+    columns = _mapping(top.get("columns"), "columns", ("text", "speaker", "role", "dialogue", "turn", "start", "end"))
+    return Codebook(schemes, tuple(speakers), {name: _strings(columns[name], f"columns: {name}") for name in columns})
 
 
 def _scheme(name: str, tree: Any) -> SchemeRules:
-    body = _mapping(tree, name, ("column", "roles", "codes", "merges", "not_coded", "overrides"))
+    body = _mapping(tree, name, ("column", "roles", "codes", "merges", "not_coded", "overrides", "all_zero"))
     listed = body.get("codes")
     if isinstance(listed, list):
         listed = dict.fromkeys(_strings(listed, f"{name}: codes"))
@@ -148,8 +152,19 @@ def _scheme(name: str, tree: Any) -> SchemeRules:
         patterns += [(_pattern(pattern, f"{name}: {code or 'not_coded'}"), final) for pattern in entry["patterns"]]
     columns, roles, overrides = (_strings(body.get(key), f"{name}: {key}") for key in ("column", "roles", "overrides"))
     return SchemeRules(
-        name, tuple(columns), definitions, tuple(map(str.casefold, roles)), tuple(overrides), aliases, tuple(patterns)
+        name=name,
+        columns=tuple(columns),
+        definitions=definitions,
+        roles=tuple(map(str.casefold, roles)),
+        overrides=tuple(overrides),
+        aliases=aliases,
+        patterns=tuple(patterns),
+        all_zero=SEPARATOR.join(_strings(body.get("all_zero"), f"{name}: all_zero")),
     )
+
+
+def _loose(tag: str) -> str:
+    return whole_number(fold(tidy_name(tag)))
 
 
 def _merges(name: str, tree: Any, codes: Mapping[str, Any]) -> dict[str, str]:

@@ -5,17 +5,19 @@ import re
 import numpy as np
 import pandas as pd
 
+from dialact.transcripts.options import SENTENCE, TURN
 from dialact.transcripts.table import Rows, column, spoken_order
-
-TURN, SENTENCE = "turn", "sentence"
 
 _END = re.compile(r"""([.!?…؟।]+)["'’”»)\]]*\s+(?=\S)|[。！？]+[」』”’）]*\s*(?=[^\s。！？」』”’）])""")
 _ABBREVIATION = re.compile(
-    r"(?<![\w'’])(?:(?i:mr|mrs|ms|mx|dr|prof|st|sr|sra|jr|mme|mlle|vs|approx|fig|cf|e\.g|i\.e|z\.b)|(?:\w\.)+\w)\Z"
+    r"(?<![\w'’])(?:(?i:mr|mrs|ms|mx|dr|prof|st|sr|sra|jr|mme|mlle|vs|approx|fig|cf|e\.g|i\.e|z\.b)|(?:[A-Za-z]\.)+[A-Za-z])\Z"
 )
-_INITIAL = re.compile(r"\b[A-Z][a-z]+ [A-HJ-Z]\Z")
 _WORD = re.compile(r"\w")
 _SAMPLE = 2000
+
+
+def ends_sentence(text: str) -> bool:
+    return text.rstrip("\"'’”»)]」』 *_").endswith(tuple(".!?…؟।。！？"))
 
 
 def split_sentences(text: str) -> list[str]:
@@ -34,17 +36,9 @@ def _goes_on(said: str, mark: str | None, following: str) -> bool:
         return False
     if mark.endswith(("..", "…")):  # a hesitation, unless a capital follows
         return not following.isupper()
-    if mark == "." and (_ABBREVIATION.search(said[-12:]) or _INITIAL.search(said[-24:]) and following.islower()):
+    if mark == "." and _ABBREVIATION.search(said[-12:]):
         return True
     return following in ".!?,;:"
-
-
-def split_turns(turns: pd.DataFrame, splittable: np.ndarray) -> pd.DataFrame:
-    """A row for each sentence of the splittable rows. Sentences keep their turn's other cells and index."""
-    parts = [split_sentences(text) if split else [text] for text, split in zip(turns["text"], splittable, strict=True)]
-    sentences = turns.iloc[np.repeat(np.arange(len(turns)), [len(part) for part in parts])].copy()
-    sentences["text"] = pd.array([sentence for part in parts for sentence in part], dtype=str)
-    return sentences
 
 
 def infer_unit(turns: pd.DataFrame, rows: Rows) -> str:

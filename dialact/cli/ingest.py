@@ -1,0 +1,64 @@
+"""dialact ingest"""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from dialact.cli.options import Force, Output, Paths, Wide
+from dialact.cli.reading import reads_transcripts
+from dialact.errors import InputError
+from dialact.transcripts.options import ReadOptions
+
+
+@reads_transcripts
+def command(
+    paths: Paths,
+    reading: ReadOptions,
+    output: Output = None,
+    wide: Wide = False,
+    force: Force = False,
+    draft_codebook: Annotated[
+        Path | None, Option(metavar="FILE", help="Also write a codebook of the codes found, to edit.")
+    ] = None,
+    pseudonymise: Annotated[
+        bool, Option("--pseudonymise", "--pseudonymize", help="Replace the names of speakers wherever they occur.")
+    ] = False,
+    roster: Annotated[Path | None, Option(metavar="FILE", help="More names to replace, a person on each line.")] = None,
+    key: Annotated[
+        Path | None, Option(metavar="FILE", help="The private key to the pseudonyms. Default: OUTPUT.key.csv.")
+    ] = None,
+    as_json: Annotated[bool, Option("--json", help="Print the report on the files as JSON.")] = False,
+) -> None:
+    """Read transcripts in any format into one table, and show what was read from each file.
+
+    Reads CSV, TSV, XLSX, XLS, ODS, JSON, JSONL, text, Markdown, DOCX, WebVTT, SRT, Whisper JSON, ELAN, CHAT and
+    ConvoKit. A file that cannot be read is named, the rest are written, and the exit code is 2.
+
+    \b
+    Examples:
+      dialact ingest transcripts.csv new_session.txt -o turns.csv
+      dialact ingest new_session.txt --unit sentence -o sentences.xlsx
+      dialact ingest transcripts.csv --draft-codebook codebook.yaml
+      dialact ingest new_session.txt --pseudonymise -o shareable.csv
+    """
+    from dialact.transcripts.write import write_stdout
+    from dialact.views.ingest import show_files, show_preview
+    from dialact.views.terminal import show_json
+    from dialact.workflows.ingest import Outputs, Pseudonymising, ingest
+
+    if (roster or key) and not pseudonymise:
+        raise InputError("--roster and --key belong to --pseudonymise, which was not given. Add it to replace names.")
+    outputs = Outputs(output, wide, draft_codebook, force)
+    result = ingest(paths, reading, outputs, Pseudonymising(roster, key) if pseudonymise else None)
+    piped = not (output or as_json or sys.stdout.isatty())
+    if as_json:
+        show_json(result.summary())
+    else:
+        show_files(result, stderr=piped)
+    if len(result.turns) and piped:
+        write_stdout(result.turns, label_column=reading.label_column, wide=wide)
+    elif len(result.turns) and not (output or as_json):
+        show_preview(result.turns, reading.label_column)
+    result.raise_for_bad_files()

@@ -1,0 +1,59 @@
+"""Single cells as people and spreadsheets write them: names, numbers and times."""
+
+import datetime
+import math
+import re
+import unicodedata
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+Value = TypeVar("Value")
+
+CLOCK = r"\d{1,3}:\d{1,2}(?::\d{1,2})?(?:[.,]\d{1,6})?"
+_TIME = re.compile(r"[\[(]?(?:(?:(\d+):)?(\d+):)?(\d+(?:[.,]\d+)?(?:e-\d+)?)\s*s?[\])]?")
+_WHOLE = re.compile(r"(-?\d+)\.0")
+_INVISIBLE = re.compile("[\x00\u200b\u200e\u200f\ufeff]")
+
+
+def each(change: Callable[[Any], Value], cells: Sequence[Any]) -> list[Value]:
+    """`change` applied to a column, once for each distinct cell."""
+    changed = {cell: change(cell) for cell in dict.fromkeys(cells)}
+    return list(map(changed.__getitem__, cells))
+
+
+def word_set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+def as_text(value: Any) -> str:
+    """A typed cell as a person would have typed it: the number 1 is `1`, never `1.0`."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, float):
+        return "" if math.isnan(value) else str(int(value)) if value.is_integer() and abs(value) < 1e16 else str(value)
+    if isinstance(value, datetime.timedelta):
+        minutes, rest = divmod(value.total_seconds(), 60)
+        return f"{minutes // 60:02.0f}:{minutes % 60:02.0f}:{rest:06.3f}".removesuffix(".000")
+    if isinstance(value, datetime.datetime):
+        return str(value).removesuffix(" 00:00:00")
+    return "" if value is None else str(value)
+
+
+def tidy_name(cell: str) -> str:
+    """A header, speaker or code without the differences that nobody can see."""
+    return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", cell)).split())
+
+
+def whole_number(cell: str) -> str:
+    """`1.0` as `1`: what a spreadsheet or a data frame makes of a number."""
+    return match[1] if (match := _WHOLE.fullmatch(cell)) else cell
+
+
+def seconds(cell: str) -> float:
+    """`65.2`, `1:05.2` or `0:1:5,2` in seconds; NaN for anything else."""
+    match = _TIME.fullmatch(cell.strip()) if len(cell) < 40 else None
+    if not match:
+        return math.nan
+    total = int(match[1] or 0) * 3600 + int(match[2] or 0) * 60
+    rest = float(match[3].replace(",", "."))
+    return round(total + rest, 6) if total else rest

@@ -1,0 +1,61 @@
+"""Rows of cells as a sheet: the part that CSV files, workbooks and tables in documents share."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import chain, islice, zip_longest
+from typing import Any
+
+from dialact.errors import InputError
+from dialact.transcripts.cells import as_text
+from dialact.transcripts.headers import HEADER_SEARCH_ROWS, USUAL, Headers, plain
+from dialact.transcripts.limits import check_cells
+from dialact.transcripts.sheet import Sheet
+
+_BATCH = 10_000
+
+
+def texts(row: Iterable[Any]) -> list[str]:
+    return [cell if cell.__class__ is str else as_text(cell) for cell in row]
+
+
+def header_row(rows: Sequence[Sequence[str]], headers: Headers) -> int:
+    """The place of the header row. Without a known header it is the first full row, for the message to list."""
+    place, score = headers.find_row(rows)
+    filled = [sum(map(bool, row)) for row in rows]
+    return (
+        place if score or not rows else next(place for place, count in enumerate(filled) if count * 2 > max(filled) - 1)
+    )
+
+
+def grid_sheet(format: str, rows: Iterable[Sequence[Any]], headers: Headers, place: int | None = None) -> Sheet:
+    """The columns below the header row, which is found unless its place is given."""
+    rows = iter(rows)
+    head = list(islice(rows, HEADER_SEARCH_ROWS))
+    if not any(map(any, head)):
+        raise InputError("it is empty, but a header row and a row for each turn are expected.")
+    place = header_row([texts(row) for row in head], headers) if place is None else place
+    columns: list[list[Any]] = [[] for _ in head[place]]
+    body = chain(head[place + 1 :], rows)
+    count = 0
+    while batch := list(islice(body, _BATCH)):
+        check_cells(count + len(batch), max(len(columns), *map(len, batch)))
+        parts = list(zip_longest(*batch, fillvalue=""))
+        columns += [[""] * count for _ in parts[len(columns) :]]
+        for cells, part in zip_longest(columns, parts, fillvalue=("",) * len(batch)):
+            # In a long file, equal cells share one string: speakers and codes then cost next to no memory.
+            cells += map({}.setdefault, part, part) if count else part
+        count += len(batch)
+    sheet = Sheet(format, {}, range(place + 2, place + 2 + count))
+    sheet.skipped = +Counter({"above the header": sum(map(any, head[:place]))})
+    _name_columns(sheet, texts(head[place]), columns, headers)
+    return sheet
+
+
+def _name_columns(sheet: Sheet, names: list[str], columns: list[list[Any]], headers: Headers) -> None:
+    vital = {*USUAL["text"], *USUAL["label"], *map(plain, headers.schemes)}
+    for number, (name, cells) in enumerate(zip_longest(names, columns, fillvalue=""), start=1):
+        name = name.strip().lstrip("\ufeff")
+        if name in sheet.columns and plain(name) in vital and any(cells) and cells != sheet.columns[name]:
+            raise InputError(f"two columns are headed {name!r}, so it is unclear which to read. Rename one of them.")
+        if name or any(cell != "" for cell in cells):
+            sheet.columns[sheet.free_name(name or f"column_{number}")] = list(cells)

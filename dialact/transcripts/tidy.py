@@ -1,0 +1,211 @@
+"""From a sheet as it was read to the columns of a turn table."""
+
+import math
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from itertools import accumulate, count
+
+from dialact.errors import InputError
+from dialact.transcripts.cells import each, seconds, tidy_name, whole_number
+from dialact.transcripts.codes import tidy_codes
+from dialact.transcripts.headers import USUAL, Headers, companion, is_turn_table, plain
+from dialact.transcripts.limits import MAX_TURN_CHARACTERS
+from dialact.transcripts.options import SENTENCE
+from dialact.transcripts.sheet import Sheet
+from dialact.transcripts.units import split_sentences
+
+_MILLISECONDS = re.compile(r"(?<![a-z])(ms|msec|milliseconds)\b|[a-z]Ms\b|\bMS\b|_MS\b")
+_LONGEST_RECORDING = 1e7  # seconds; a larger number is a date
+
+
+def tidy(sheet: Sheet, headers: Headers, keep_blank: bool = False) -> None:
+    """Rename, type and number a sheet's columns in place. `dialogue` is left empty where the file gives none."""
+    options = headers.options
+    exact = is_turn_table(sheet.columns)
+    found = headers.match(list(sheet.columns), sheet.columns.__getitem__, sheet.raw)
+    if "text" not in found:
+        shown = ", ".join(header[:30] for header in list(sheet.columns)[:20])
+        raise InputError(
+            f"no column of speech was found among: {shown}. A header such as text, utterance or sentence is "
+            "expected in the first rows. Name the column with --text-column."
+        )
+    _rename(sheet, {name: header for name, header in found.items() if name not in ("turn", "start", "end")})
+    _tidy_text(sheet, exact)
+    sheet.insert("dialogue", _dialogues(sheet, exact))
+    if not keep_blank:
+        _drop_empty(sheet, headers, found["text"])
+    for name in ("speaker", "role"):
+        if name in sheet.columns and not exact:
+            sheet.columns[name] = each(lambda cell: tidy_name(cell).rstrip(" :："), sheet.columns[name])
+    tidy_codes(sheet, headers)
+    for name in ("start", "end"):
+        if name in found:
+            _read_times(sheet, name, found[name])
+    for header in number_columns(list(sheet.columns), options.label_column):
+        _read_numbers(sheet, header)
+    _number_turns(sheet, found.get("turn"))
+    if options.unit == SENTENCE and (sheet.raw or options.split_tables):
+        _split_sentences(sheet, headers)
+
+
+def number_columns(headers: list[str], scheme: str) -> list[str]:
+    """The confidences, chances and probabilities of schemes, but not a user's own `self_confidence`."""
+    parts = {header: companion(header) for header in headers}
+    schemes = {scheme} | {owner for owner, kind in parts.values() if kind in ("predicted", "drawn")}
+    return [
+        header
+        for header, (owner, kind) in parts.items()
+        if owner in schemes and (kind in ("confidence", "chance") or kind.startswith("p_"))
+    ]
+
+
+def _rename(sheet: Sheet, found: dict[str, str]) -> None:
+    names = {header: name for name, header in found.items()}
+    for name in found:
+        if name in sheet.columns and name not in names:
+            names[name] = sheet.free_name(f"{name}_original")
+    sheet.columns = {names.get(header, header): cells for header, cells in sheet.columns.items()}
+
+
+def _set_aside(sheet: Sheet, name: str) -> None:
+    """Keep a column whose name the turn table needs for something else."""
+    if name in sheet.columns:
+        _rename(sheet, {sheet.free_name(f"{name}_original"): name})
+
+
+def _tidy_text(sheet: Sheet, exact: bool) -> None:
+    texts = sheet.columns["text"]
+    if max(map(len, texts), default=0) > MAX_TURN_CHARACTERS:
+        row = next(row for row, text in enumerate(texts) if len(text) > MAX_TURN_CHARACTERS)
+        raise InputError(
+            f"{sheet.place(row)}: a turn of {len(texts[row]):,} characters, but the limit is "
+            f"{MAX_TURN_CHARACTERS:,}. Break it into shorter turns."
+        )
+    if not exact:
+        sheet.columns["text"] = [unicodedata.normalize("NFC", text.strip(" \t\r\n\xa0\0")) for text in texts]
+
+
+def _dialogues(sheet: Sheet, exact: bool) -> list[str]:
+    if "dialogue" not in sheet.columns:
+        return [""] * len(sheet.rows)
+    ids = sheet.columns["dialogue"] if exact else each(tidy_name, sheet.columns["dialogue"])
+    # People often give the id on a dialogue's first row only.
+    return ids if all(ids) else list(accumulate(ids, lambda above, cell: cell or above))
+
+
+def _drop_empty(sheet: Sheet, headers: Headers, text_header: str) -> None:
+    texts = sheet.columns["text"]
+    suspects = [row for row, text in enumerate(texts) if not text or text == text_header or text.isspace()]
+    if not suspects:
+        return
+    others = [cells for name, cells in sheet.columns.items() if name not in ("dialogue", "text")]
+    codes = [sheet.columns[name] for name in headers.schemes if name in sheet.columns]
+    reasons: defaultdict[str, list[int]] = defaultdict(list)
+    for row in suspects:
+        if texts[row] == text_header:
+            if headers.score([cells[row] for cells in sheet.columns.values()]) > 1:
+                reasons["repeated header"].append(row)
+        elif not any(cells[row].strip() for cells in others):
+            reasons["blank"].append(row)
+        elif sheet.raw or not headers.options.keep_empty:
+            reasons["a code but no text" if any(cells[row].strip() for cells in codes) else "no text"].append(row)
+    if lost := reasons.get("a code but no text"):
+        sheet.notes.append(f"a code but no text in {sheet.places(lost)}")
+    sheet.skipped.update({reason: len(rows) for reason, rows in reasons.items()})
+    dropped = {row for rows in reasons.values() for row in rows}
+    sheet.select([row for row in range(len(texts)) if row not in dropped])
+
+
+def _read_times(sheet: Sheet, name: str, header: str) -> None:
+    cells = sheet.columns[header]
+    scale = 1000 if _MILLISECONDS.search(header) else 1
+    times = {cell: seconds(cell) / (1 if ":" in cell else scale) for cell in set(cells)}
+    filled = [cell for cell in times if cell.strip() and cell != "NA"]
+    unread = [cell for cell in filled if not times[cell] < _LONGEST_RECORDING]
+    if len(unread) * 2 > len(filled) or (not filled and header != name):
+        _set_aside(sheet, name)
+        return
+    times.update(dict.fromkeys(unread, math.nan))
+    if unread:
+        rows = [row for row, cell in enumerate(cells) if math.isnan(times[cell]) and cell.strip()]
+        sheet.notes.append(f"{header} holds no time in {sheet.places(rows)}")
+        _set_aside(sheet, name)
+    elif scale == 1 and plain(header) not in ("time", "timestamp", "timecode"):
+        _rename(sheet, {name: header})
+    sheet.insert(name, list(map(times.__getitem__, cells)), after="start" if "start" in sheet.columns else "text")
+
+
+def _read_numbers(sheet: Sheet, header: str) -> None:
+    cells = sheet.columns[header]
+
+    def number(cell: str) -> float:
+        written = cell.strip().replace(",", ".")
+        try:
+            return math.nan if written in ("", "NA") else float(written.rstrip("%")) / (100 if "%" in written else 1)
+        except ValueError:
+            place = sheet.place(cells.index(cell))
+            raise InputError(
+                f"{place}: {header} holds {cell[:40]!r}, but a number is expected. Correct it, or rename the column."
+            ) from None
+
+    sheet.columns[header] = each(number, cells)
+
+
+def _turn_number(cell: str) -> int | None:
+    digits = whole_number(cell.strip())
+    return int(digits) if digits.isdecimal() and len(digits) < 16 else None
+
+
+def _number_turns(sheet: Sheet, header: str | None) -> None:
+    """Keep the file's numbers in each dialogue where they tell its turns apart; number the others by position."""
+    dialogues, texts = sheet.columns["dialogue"], sheet.columns["text"]
+    given = each(_turn_number, sheet.columns[header]) if header else []
+    if header and None not in given and len(set(zip(dialogues, given, strict=True))) == len(given):
+        _rename(sheet, {"turn": header})
+        sheet.columns["turn"] = given
+        return
+    # Rows without text come last, so that the others have the same numbers whether those rows are kept or not.
+    silent = [row for row, text in enumerate(texts) if not text or text.isspace()]
+    spoken = sorted(set(range(len(texts))).difference(silent)) if silent else range(len(texts))
+    numbers = [0] * len(texts)
+    counters: defaultdict[str, count] = defaultdict(lambda: count(1))
+    for row in spoken:
+        numbers[row] = next(counters[dialogues[row]])
+    if header:
+        keys = Counter((dialogues[row], given[row]) for row in spoken)
+        faulty = {dialogue for (dialogue, number), times in keys.items() if number is None or times > 1}
+        for row in spoken if len(faulty) < len(counters) else ():
+            if dialogues[row] not in faulty:
+                numbers[row] = given[row] or 0
+        if faulty and header == "turn":
+            sheet.notes.append("turn numbers are missing or repeated, so rows were numbered afresh (see turn_original)")
+        _set_aside(sheet, "turn")
+    if silent:
+        last: Counter[str] = Counter()
+        for dialogue, number in zip(dialogues, numbers, strict=True):
+            last[dialogue] = max(last[dialogue], number)
+        for row in silent:
+            numbers[row] = last[dialogues[row]] = last[dialogues[row]] + 1
+    sheet.insert("turn", numbers, after="dialogue")
+
+
+def _split_sentences(sheet: Sheet, headers: Headers) -> None:
+    """A row for each sentence of the uncoded turns. `whole_turn` says which turn it came from."""
+    schemes = {*headers.schemes, *(owner for owner, kind in map(companion, sheet.columns) if kind == "source")}
+    # Any tier that a person added to a raw transcript may be a code.
+    coded = [cells for name, cells in sheet.columns.items() if name in schemes or (sheet.raw and name not in USUAL)]
+    parts = [
+        [text] if any(cells[row] for cells in coded) else split_sentences(text)
+        for row, text in enumerate(sheet.columns["text"])
+    ]
+    if all(len(sentences) == 1 for sentences in parts):
+        return
+    origins = [row for row, sentences in enumerate(parts) for _ in sentences]
+    sheet.select(origins)
+    sheet.columns["text"] = [sentence for sentences in parts for sentence in sentences]
+    dialogues, turns = sheet.columns["dialogue"], sheet.columns["turn"]
+    sheet.columns[sheet.free_name("whole_turn")] = list(map(str, turns))
+    counters: defaultdict[str, count] = defaultdict(lambda: count(1))
+    for row in sorted(range(len(turns)), key=turns.__getitem__):
+        turns[row] = next(counters[dialogues[row]])
