@@ -8,13 +8,14 @@ import json
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from filelock import FileLock
 
 from dialact.store.atomic import flush
+from dialact.store.manifest import checksum
 
 FOLDER = ".dialact"
 
@@ -28,8 +29,8 @@ class Origin:
     recipe: str  # the model and the options
 
     @classmethod
-    def of(cls, source: Path, recipe: str) -> "Origin":
-        return cls(_place(source), digest(source), _hash(recipe))
+    def of(cls, source: Path, content: str, recipe: str) -> "Origin":
+        return cls(_place(source), _hash(content), _hash(recipe))
 
     def same_work(self, other: "Origin") -> bool:
         return (self.content, self.recipe) == (other.content, other.recipe)
@@ -61,18 +62,21 @@ class Ledger:
     def claim(self) -> Iterator[Path]:
         """Wait until no other job works on this output, and yield a path for its draft."""
         self._record.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(self._record.with_suffix(".lock")):
+        lock = self._record.with_suffix(".lock")
+        with FileLock(lock):
             shutil.rmtree(self._scratch, ignore_errors=True)  # left by a job that was killed
             self._scratch.mkdir(mode=0o700)
             try:
                 yield self._scratch / self.output.with_suffix(".part").name
             finally:
                 shutil.rmtree(self._scratch, ignore_errors=True)
+                with suppress(OSError):  # on Windows, filelock removes it
+                    lock.unlink()
 
     def publish(self, draft: Path, origin: Origin) -> None:
         """The record names both the old output and the new before the swap, so it is true wherever a kill falls."""
         flush(draft)
-        written = digest(draft)
+        written = checksum(draft)
         earlier = {old: made for old, made in self.origins().items() if old != written}
         self._save(earlier | {written: origin})
         self.output.parent.mkdir(parents=True, exist_ok=True)
@@ -87,14 +91,6 @@ class Ledger:
         draft.write_text(json.dumps({written: asdict(origin) for written, origin in origins.items()}), "ascii")
         flush(draft)
         os.replace(draft, self._record)
-
-
-def digest(path: Path) -> str:
-    """The hash of a file's bytes, or of the files in a folder."""
-    if path.is_dir():
-        return _hash("".join(digest(file) for file in sorted(path.glob("[!.]*")) if file.is_file()))
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:32]
 
 
 def _place(source: Path) -> str:

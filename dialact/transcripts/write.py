@@ -63,25 +63,21 @@ def write_parts(
     `wide` asks for a 0/1 column for each code that it lists and for any other that the table holds.
     """
     if path is None:
-        with _aligned(parts, scheme, wide, None) as aligned:
+        with aligned(parts, scheme, wide, None) as table:
             sys.stdout.flush()
-            write_delimited(aligned, sys.stdout.buffer, ",", "\n")
+            write_delimited(table, sys.stdout.buffer, ",", "\n")
             sys.stdout.buffer.flush()
         return
     check_table_output(path, force)
-    with atomic_file(path) as draft:
-        write_draft(parts, draft, scheme, wide, path.suffix)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with aligned(parts, scheme, wide, path.parent) as table, atomic_file(path) as draft:
+        writer_for(path)(table, draft, scheme)
         check_output(path, force)  # another job may have taken the name meanwhile
 
 
-def write_draft(
-    parts: Iterable[pd.DataFrame], draft: Path, scheme: Scheme, wide: Sequence[str] | None, suffix: str
-) -> None:
-    """Write straight to `draft`, a path in a scratch folder, in the format that `suffix` names."""
-    module, function = WRITERS[suffix.lower()].split(":")
-    writer: Writer = getattr(import_module(f"dialact.transcripts.writers.{module}"), function)
-    with _aligned(parts, scheme, wide, draft.parent) as aligned:
-        writer(aligned, draft, scheme)
+def writer_for(path: Path) -> Writer:
+    module, function = WRITERS[path.suffix.lower()].split(":")
+    return getattr(import_module(f"dialact.transcripts.writers.{module}"), function)
 
 
 def indicator(scheme: Scheme, code: str) -> str:
@@ -89,17 +85,18 @@ def indicator(scheme: Scheme, code: str) -> str:
     return f"{scheme.name}_is_{code}"
 
 
-def _widen(turns: pd.DataFrame, scheme: Scheme, codes: Sequence[str]) -> pd.DataFrame:
-    _, holds = code_matrix(turns[scheme.name].astype(str).fillna(""), codes)
+def widen(turns: pd.DataFrame, scheme: Scheme, codes: Sequence[str]) -> pd.DataFrame:
+    """Add, or bring up to date, a 0/1 column for each of these codes and any other in the table."""
+    codes, holds = code_matrix(turns[scheme.name].astype(str).fillna(""), codes)
     marks = pd.DataFrame(holds.astype(int), columns=[indicator(scheme, code) for code in codes], index=turns.index)
     return pd.concat([turns.drop(columns=marks.columns, errors="ignore"), marks], axis=1)
 
 
 @contextmanager
-def _aligned(
+def aligned(
     parts: Iterable[pd.DataFrame], scheme: Scheme, wide: Sequence[str] | None, folder: Path | None
 ) -> Iterator[Iterator[pd.DataFrame]]:
-    """The parts, each with every column. The last part may bring a new one, so long tables wait on disk."""
+    """The parts, each with every column. The last part may bring a new one, so long tables wait in `folder`."""
     blanks: dict[str, object] = {}
     cells: list[pd.Series] = []
 
@@ -121,7 +118,7 @@ def _aligned(
         def complete(part: pd.DataFrame) -> pd.DataFrame:
             if list(dict.fromkeys(part.columns)) != list(blanks):
                 part = part.assign(**{name: blank for name, blank in blanks.items() if name not in part})[list(blanks)]
-            return part if wide is None else _widen(part, scheme, codes)
+            return part if wide is None else widen(part, scheme, codes)
 
         yield map(complete, held)
 

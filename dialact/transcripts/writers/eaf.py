@@ -39,13 +39,13 @@ def write_eaf(parts: Iterable[pd.DataFrame], path: Path, scheme: Scheme) -> None
     times = _times(turns, given)
     untimed = bool(np.isnan(given[:, 0]).all())
     if guessed := int((times != given).any(axis=1).sum()):
-        progress.note(f"{path.name}: ELAN needs a start and an end, so {guessed:,} turns were given placeholder times.")
+        progress.note(f"ELAN needs a start and an end, so {guessed:,} turns were given placeholder times.")
     cells = {
         str(name): values.astype(str).fillna("").tolist()
         for name, values in turns.items()
         if name not in IN_SPEECH_TIER
     }
-    coded = [each.name for each in schemes_in(turns, scheme, path)]
+    coded = [each.name for each in schemes_in(turns, scheme)]
     with path.open("w", encoding="utf-8", newline="\n") as file:
         file.writelines(f"{line}\n" for line in _document(turns, times, cells, coded, untimed))
 
@@ -57,12 +57,15 @@ def _times(turns: pd.DataFrame, given: NDArray[np.float64]) -> NDArray[np.int64]
     clock = 0.0
     for rows in dialogue_rows(turns):
         starts = pd.Series(given[rows, 0])
+        # The sentences of one turn often share its start; with no end of their own, they follow one another.
+        starts = starts.mask((starts == starts.shift()) & np.isnan(given[rows, 1]))
         if starts.notna().any():
             clock = 0.0
         # Guesses must stop short of the next known start, and leave room for the untimed turns before it.
         limits = starts.shift(-1).bfill().tolist()
         sharing = (starts.groupby(starts.notna().cumsum()).cumcount(ascending=False) + 1).tolist()
-        for row, (start, end), limit, share in zip(rows.tolist(), given[rows].tolist(), limits, sharing, strict=True):
+        ends = given[rows, 1].tolist()
+        for row, start, end, limit, share in zip(rows.tolist(), starts, ends, limits, sharing, strict=True):
             start = clock if np.isnan(start) else start
             if not end > start:
                 room = (limit - start) // share if limit > start else guesses[row]

@@ -32,15 +32,15 @@ def whole_transcript(parts: Iterable[pd.DataFrame], path: Path) -> pd.DataFrame:
     turns = pd.concat(parts, ignore_index=True)
     if "text" not in turns:
         raise InputError(
-            f"A {path.suffix} file holds a transcript, but this table has no column 'text'. "
+            "This format holds a transcript, but the table has no column 'text'. "
             "Write .csv, .tsv, .jsonl or .xlsx instead."
         )
     return as_turn_table(turns, name=path.stem)
 
 
-def schemes_in(turns: pd.DataFrame, chosen: Scheme, path: Path) -> list[Scheme]:
+def schemes_in(turns: pd.DataFrame, chosen: Scheme) -> list[Scheme]:
     """The chosen scheme, then any other that has been through dialact and so has a source column."""
     others = [Scheme(name) for name in turns.columns if name != chosen.name and Scheme(name).source in turns]
     if chosen.name not in turns and not others:
-        progress.note(f"{path.name} gets no list of codes: there is no column {chosen.name!r}. See --label-column.")
+        progress.note(f"No column is marked as codes, since none is named {chosen.name!r}. See --label-column.")
     return [scheme for scheme in (chosen, *others) if scheme.name in turns]

@@ -49,7 +49,7 @@ class _Coded:
 
 def write_qdpx(parts: Iterable[pd.DataFrame], path: Path, scheme: Scheme) -> None:
     turns = whole_transcript(parts, path)
-    schemes = [coded for each in schemes_in(turns, scheme, path) if (coded := _Coded.of(turns, each)).codes]
+    schemes = [coded for each in schemes_in(turns, scheme) if (coded := _Coded.of(turns, each)).codes]
     with ZipFile(path, "w") as archive:
         sources = [_add_source(archive, turns, rows, schemes) for rows in dialogue_rows(turns)]
         users = [tag("User", guid=_guid(name), name=name) for name in (HUMAN_CODER, MODEL_CODER)]

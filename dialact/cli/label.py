@@ -1,0 +1,87 @@
+"""dialact label"""
+
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+from typer import Context, Option
+
+from dialact import progress
+from dialact.cli.options import Device, Force, ModelName, Output, Paths, Wide
+from dialact.cli.reading import reads_transcripts
+from dialact.errors import InputError
+from dialact.transcripts.options import ReadOptions
+
+
+@reads_transcripts
+def command(
+    context: Context,
+    paths: Paths,
+    reading: ReadOptions,
+    model: ModelName = None,
+    output: Output = None,
+    force: Force = False,
+    wide: Wide = False,
+    probabilities: Annotated[bool, Option("--probabilities", help="Add each code's probability.")] = False,
+    device: Device = "auto",
+    out_dir: Annotated[
+        Path | None, Option(metavar="DIR", help="Write a file for each input here, skipping those already done.")
+    ] = None,
+    extension: Annotated[
+        str | None,
+        Option("--format", metavar="FORMAT", help="For --out-dir: csv (default), tsv, jsonl, xlsx, qdpx, eaf."),
+    ] = None,
+    jobs: Annotated[int, Option(min=1, metavar="N", help="For --out-dir: label N files at once.")] = 1,
+    shard: Annotated[
+        str | None, Option(metavar="I/N", help="For --out-dir: do the Ith of N shares of the files.")
+    ] = None,
+    scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="For --out-dir: run on this Dask cluster.")] = None,
+) -> None:
+    """Code transcripts with a trained model.
+
+    Shows the coded transcript on a terminal, and writes CSV to a pipe. Human codes are kept. The column of codes and
+    the unit are the model's own, unless --label-column or --unit says otherwise.
+
+    \b
+    Examples:
+      dialact label new_session.txt
+      dialact label new_session.txt -o coded.xlsx --probabilities
+      dialact label lessons --out-dir coded --jobs 2
+    """
+    _check_options(
+        output, out_dir, {"--format": extension, "--jobs": jobs > 1, "--shard": shard, "--scheduler": scheduler}
+    )
+    from dialact.workflows.label_files import Labelling
+    from dialact.workflows.model import load
+
+    trained = load(model)
+    source = context.get_parameter_source("label_column")
+    if source and source.name == "DEFAULT":
+        reading = replace(reading, label_column=trained.manifest.label_column)
+    reading = replace(reading, unit=reading.unit or trained.manifest.unit)
+    labelling = Labelling(trained, reading, probabilities, wide, device)
+
+    if out_dir:
+        from dialact.workflows.batch.run import Batch, label_batch, raise_failures, summary
+
+        outcomes = label_batch(paths, labelling, Batch(out_dir, extension or "csv", force, jobs, shard, scheduler))
+        progress.note(summary(outcomes, out_dir))
+        raise_failures(outcomes)
+    elif output is None and sys.stdout.isatty():
+        from dialact.views.transcript import show_transcript
+
+        if wide:
+            progress.note("The columns of --wide are not shown on a terminal. Add -o FILE to keep them.")
+        show_transcript(labelling.parts(paths), labelling.scheme, trained.manifest.codes)
+    else:
+        labelling.write(paths, None if output == Path("-") else output, force)
+
+
+def _check_options(output: Path | None, out_dir: Path | None, batch: dict[str, object]) -> None:
+    if output and out_dir:
+        raise InputError("Give either -o, for one file with every turn, or --out-dir, for a file for each input.")
+    if batch["--jobs"] and batch["--scheduler"]:
+        raise InputError("Give either --jobs, for workers on this machine, or --scheduler, for those of a cluster.")
+    if not out_dir and (given := [name for name, value in batch.items() if value]):
+        raise InputError(f"{given[0]} applies to batch jobs only. Add --out-dir DIR, or leave it out.")
