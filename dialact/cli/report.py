@@ -1,0 +1,77 @@
+"""dialact report: corrected shares, reliability and sequences."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from dialact.cli.options import Force, Json, Paths
+from dialact.cli.reading import reads_transcripts
+from dialact.transcripts.options import ReadOptions
+
+
+@reads_transcripts
+def command(
+    paths: Paths,
+    reading: ReadOptions,
+    by: Annotated[
+        str | None, Option(metavar="COLUMN", help="Compare groups: speaker, role, dialogue or any other column.")
+    ] = None,
+    metadata: Annotated[
+        Path | None, Option(metavar="FILE", help="A sheet that holds the --by column, by dialogue or speaker.")
+    ] = None,
+    output: Annotated[
+        list[Path] | None,
+        Option("--output", "-o", help="The page (.html), tables (.xlsx) or shares (.svg, .png). May be repeated."),
+    ] = None,
+    figures: Annotated[Path | None, Option(metavar="DIR", help="Save every figure here, as SVG and PNG.")] = None,
+    lag: Annotated[int, Option(min=1, metavar="N", help="Count transitions between turns this far apart.")] = 1,
+    timeline: Annotated[
+        list[str] | None, Option(metavar="DIALOGUE", help="Draw this dialogue turn by turn. May be repeated.")
+    ] = None,
+    excerpts: Annotated[bool, Option("--excerpts", help="Quote turns of each code, and name the speakers.")] = False,
+    model: Annotated[
+        str | None, Option(metavar="NAME", help="The model to describe in the methods. Default: as the table says.")
+    ] = None,
+    json: Json = False,
+    force: Force = False,
+) -> None:
+    """Report on a labelled table: corrected shares, reliability and sequences.
+
+    Shares are corrected for the model's errors by the table's audit rows (see `sample --strategy audit`). The
+    report holds no speech and no speakers' names, unless --excerpts or --by speaker asks for them.
+
+    \b
+    Examples:
+      dialact report transcripts.csv
+      dialact report transcripts.csv --by dialogue -o report.html -o tables.xlsx
+    """
+    from dialact import progress
+    from dialact.transcripts.read import find_files, read
+    from dialact.views.report.data import as_json
+    from dialact.views.report.files import check_report_outputs, write_report
+    from dialact.views.report.terminal import show_report
+    from dialact.views.terminal import show_json
+    from dialact.workflows.report import report
+
+    outputs = output or []
+    if outputs or figures:
+        check_report_outputs(outputs, figures, force, [*find_files(paths), *filter(None, [metadata])])
+    found = report(
+        read(paths, reading),
+        label_column=reading.label_column,
+        by=by,
+        metadata=metadata,
+        model=model,
+        lag=lag,
+        timelines=tuple(timeline or ()),
+        excerpts=excerpts,
+    )
+    write_report(found, *outputs, figures=figures, force=force)
+    if json:
+        show_json(as_json(found))
+    else:
+        show_report(found, shlex.join(map(str, paths)))
+    for path in filter(None, [*outputs, figures]):
+        progress.note(f"Wrote {path}")
