@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import socket
 import subprocess
 import sys
 import time
@@ -11,8 +12,10 @@ import psutil
 import pytest
 from conftest import SAMPLES, read_csv
 from rich.cells import cell_len
+from rich.text import Text
 
 from dialact.workflows import label_files
+from dialact.workflows.batch import workers
 from dialact.workflows.train import train
 
 SESSION = SAMPLES / "new_session.txt"
@@ -132,8 +135,6 @@ def test_a_terminal_shows_codes_in_colour_and_marks_the_human_ones(cli, terminal
 
 @pytest.mark.parametrize("width", [40, 100])
 def test_a_terminal_loses_no_word_and_keeps_within_its_width(cli, terminal, monkeypatch, width):
-    from rich.text import Text
-
     monkeypatch.setenv("COLUMNS", str(width))
     text = "so I think that the answer is " * 6 + "分数" * 30
     shown = Text.from_ansi(cli("label", put("long.csv", f"{CODED}Ann,{text},\n"), "--probabilities").out).plain
@@ -148,6 +149,11 @@ def test_labelling_to_a_pipe_imports_no_heavy_library():
     )
     run = subprocess.run([sys.executable, "-c", script, "label", SESSION], capture_output=True, text=True, check=True)
     assert run.stdout.splitlines()[-1] == "set()"
+
+
+def test_a_row_without_text_keeps_its_place_and_gets_no_code(cli):
+    table = cli("label", put("gap.csv", "speaker,text,note\nTeacher,Why?,a\nAnn,,b\nAnn,It is four.,c\n")).table()
+    assert (list(table["note"]), list(table["label_source"])) == (["a", "b", "c"], ["", "", "model"])
 
 
 def test_a_batch_mirrors_folders_and_matches_labelling_each_file_alone(cli, lessons):
@@ -229,11 +235,11 @@ def test_workers_give_the_same_bytes_and_a_kill_leaves_nothing_half_written(cli)
     while len(list(Path("out").glob("*.csv"))) < 2 or not any(Path("out").glob(".dialact/*.scratch")):
         assert job.poll() is None
         time.sleep(0.002)
-    workers = job.children()
+    children = job.children()
     job.kill()
     job.wait()
     deadline = time.monotonic() + 60
-    while any(map(alive, workers)):
+    while any(map(alive, children)):
         assert time.monotonic() < deadline, "the workers outlived the job"
         time.sleep(0.01)
 
@@ -281,6 +287,15 @@ def test_a_dask_cluster_gives_the_same_bytes_and_names_a_bad_file(cli, lessons, 
         failure = cli("label", lessons, "--out-dir", "there", "--scheduler", cluster.scheduler_address, code=2).err
         assert cluster.scheduler.n_tasks == 4
     assert "bad.xlsx" in failure and contents("there") == contents("here")
+
+
+def test_a_scheduler_that_does_not_answer_is_named(cli, lessons, monkeypatch):
+    monkeypatch.setattr(workers, "CONNECT_SECONDS", 0.1)
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
+        failure = cli("label", lessons, "--out-dir", "out", "--scheduler", address, code=2).err
+    assert f"No Dask scheduler answered at '{address}'" in failure
 
 
 def test_a_missing_dask_names_its_install_command(cli, lessons, monkeypatch):

@@ -43,7 +43,7 @@ def write(
     turns: pd.DataFrame, path: str | Path, *, label_column: str = "label", wide: bool = False, force: bool = False
 ) -> None:
     """Write a table atomically. CSV, TSV, JSONL and XLSX take any table; .qdpx and .eaf take turns."""
-    write_parts([turns], Path(path), Scheme(label_column), [] if wide else None, force)
+    write_parts([turns], Path(path).expanduser(), Scheme(label_column), [] if wide else None, force)
 
 
 def write_stdout(turns: pd.DataFrame, *, label_column: str = "label", wide: bool = False) -> None:

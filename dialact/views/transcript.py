@@ -58,6 +58,7 @@ def _show_counts(counts: Counter[tuple[str, bool]], colours: dict[str, Style]) -
     ]
     uncoded = f" ({counts['', False]:,} have none)" if counts["", False] else ""
     show(table(f"Turns with each code{uncoded}", ["code", *coders], rows))
+    show(Text(f"The figure beside a code is the model's confidence; {HUMAN!r} marks a code given by hand.", DIM))
 
 
 def _dialogue(turns: pd.DataFrame, scheme: Scheme, colours: dict[str, Style], width: int) -> Iterator[Segment]:
@@ -70,11 +71,14 @@ def _dialogue(turns: pd.DataFrame, scheme: Scheme, colours: dict[str, Style], wi
     for (turn, speaker, text, cell, sure), odds in zip(rows, _probabilities(turns, scheme, colours), strict=True):
         speech = _wrap(text, widths.text, None) + _wrap(odds, widths.text, DIM)
         codes = [line for code in split_cell(cell) for line in _wrap(code, widths.code, colours.get(code))]
-        left = [
+        left: list[tuple[Cell, int]] = [
             ([(f"{turn:>{widths.turn}}", DIM)], widths.turn),
             (_wrap(speaker, widths.speaker, BOLD), widths.speaker),
         ]
-        right = [(codes, widths.code), ([(sure, BOLD if sure == HUMAN else DIM)] if codes else [], len(HUMAN))]
+        right: list[tuple[Cell, int]] = [
+            (codes, widths.code),
+            ([(sure, BOLD if sure == HUMAN else DIM)] if codes else [], len(HUMAN)),
+        ]
         if widths.beside:
             yield from _side_by_side([*left, (speech, widths.text), *right])
         else:

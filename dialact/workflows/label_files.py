@@ -38,7 +38,7 @@ class Labelling:
     def parts(self, paths: Paths) -> Iterator[pd.DataFrame]:
         """The labelled turns, in tables of whole dialogues."""
         scheme, codes = self.scheme, self.model.manifest.codes
-        for turns in read_in_dialogues(paths, self.reading, ROWS_AT_ONCE):
+        for turns in read_in_dialogues(paths, self.reading.for_labelling(), ROWS_AT_ONCE):
             turns = label(
                 turns, self.model, label_column=scheme.name, probabilities=self.probabilities, device=self.device
             )

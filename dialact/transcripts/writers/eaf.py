@@ -104,7 +104,7 @@ def _document(
     yield tag("HEADER", header, MEDIA_FILE="", TIME_UNITS="milliseconds")
 
     order = np.argsort(times, axis=None, kind="stable")
-    slots = (np.argsort(order) + 1).reshape(times.shape).tolist()
+    slots = (np.argsort(order) + 1).reshape(-1, 2).tolist()
     yield "<TIME_ORDER>"
     for slot, time in enumerate(times.ravel()[order].tolist(), 1):
         yield f'<TIME_SLOT TIME_SLOT_ID="ts{slot}" TIME_VALUE="{time}"/>'

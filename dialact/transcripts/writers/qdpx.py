@@ -11,7 +11,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from dialact import __version__
 from dialact.transcripts.scheme import Scheme, code_matrix
 from dialact.transcripts.table import Rows, column, dialogue_rows
 from dialact.transcripts.writers.markup import DECLARATION, escape, schemes_in, tag, whole_transcript
@@ -59,7 +58,7 @@ def write_qdpx(parts: Iterable[pd.DataFrame], path: Path, scheme: Scheme) -> Non
             tag("CodeBook", tag("Codes", _code_tree(schemes))) if schemes else "",
             tag("Sources", "\n".join(sources)) if sources else "",
         ]
-        project = tag("Project", "\n".join(sections), xmlns=NAMESPACE, name=path.stem, origin=f"dialact {__version__}")
+        project = tag("Project", "\n".join(sections), xmlns=NAMESPACE, name=path.stem, origin="dialact")
         _add_file(archive, "project.qde", f"{DECLARATION}\n{project}\n")
 
 
@@ -81,7 +80,8 @@ def _add_source(archive: ZipFile, turns: pd.DataFrame, rows: Rows, schemes: list
     source = _guid("source", name, content)
     _add_file(archive, f"sources/{source}.txt", content)
 
-    selections, position = [], 0  # positions count Unicode code points from 0, and the end is exclusive
+    selections: list[str] = []
+    position = 0  # positions count Unicode code points from 0, and the end is exclusive
     for row, turn, head, text in zip(rows.tolist(), dialogue["turn"].tolist(), heads, texts, strict=True):
         start = position + len(head)
         position = start + len(text) + 1

@@ -166,7 +166,7 @@ def _relay(outcome: Outcome) -> None:
     messages = [*outcome.messages, (True, f"Not labelled. {outcome.error}")] if outcome.error else outcome.messages
     for warning, message in dict.fromkeys(messages):
         message = message.replace(str(outcome.source), name)
-        (progress.warn if warning else progress.note)(message if message.startswith(name) else f"{name}: {message}")
+        (progress.warn if warning else progress.note)(message if name in message else f"{name}: {message}")
 
 
 def _shown(path: Path) -> str:

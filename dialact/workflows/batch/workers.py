@@ -12,6 +12,7 @@ from concurrent.futures import ProcessPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
 from typing import TypeVar
 
+from dialact import progress
 from dialact.errors import InputError
 
 Item = TypeVar("Item")
@@ -77,6 +78,8 @@ def _on_cluster(work: Callable[[Item], Result], items: Sequence[Item], scheduler
             "Give --scheduler the address that `dask scheduler` prints, such as tcp://127.0.0.1:8786."
         ) from error
     with client:
+        if not client.nthreads():
+            progress.note(f"The cluster has no workers yet. Waiting for one: `dask worker {scheduler} --nthreads 1`.")
         futures = client.map(work, items, pure=False)
         for future in distributed.as_completed(futures, loop=client.loop):
             yield future.result()
