@@ -14,7 +14,7 @@ from dialact.transcripts.scheme import SEPARATOR, fold
 from dialact.transcripts.text import decode
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class SchemeRules:
     """What the codebook says about one scheme."""
 

@@ -1,7 +1,7 @@
 """A sheet's codes in one column for each scheme, spelt as the codebook has them."""
 
 from collections.abc import Mapping
-from functools import partial
+from functools import lru_cache, partial
 
 from dialact.errors import InputError, choices
 from dialact.transcripts.cells import each, tidy_name, whole_number
@@ -30,10 +30,12 @@ def tidy_codes(sheet: Sheet, headers: Headers) -> None:
     _override(sheet, headers.schemes)
 
 
-def _tags(cell: str) -> list[str]:
-    return [tag for part in split_cell(cell) if (tag := tidy_name(part))]
+@lru_cache(maxsize=4096)
+def _tags(cell: str) -> tuple[str, ...]:
+    return tuple(tag for part in split_cell(cell) if (tag := tidy_name(part)))
 
 
+@lru_cache(maxsize=4096)
 def _code(tag: str, rules: SchemeRules) -> str | None:
     # The tag as written comes first, for schemes in which 1.0 is a code beside 1.1.
     return rules.aliases.get(tag) or rules.code_for(whole_number(tag))

@@ -2,13 +2,13 @@
 
 import os
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from dialact import progress
 from dialact.errors import InputError
+from dialact.transcripts.cells import tidy_name
 from dialact.transcripts.readers import CONVOKIT_FILE, READERS
 
 Paths = str | Path | Sequence[str | Path]
@@ -16,6 +16,7 @@ Paths = str | Path | Sequence[str | Path]
 STDIN = Path("-")
 KEY_SUFFIX = ".key.csv"
 _HIDDEN = (".", "~$", "~WRL", "__MACOSX")
+_CONVOKIT_EXTRAS = re.compile(r"(speakers|users|conversations|corpus|index)\.json|info\..*\.jsonl")
 _ABOUT_THE_FOLDER = re.compile(r"(readme|licen[cs]e|changelog)(\.\w+)?", re.IGNORECASE)
 
 
@@ -57,8 +58,8 @@ def _walk(folder: Path) -> Iterator[Path]:
         seen.add(os.path.realpath(parent))
         visible = (name for name in folders if not name.startswith(_HIDDEN))
         folders[:] = sorted(name for name in visible if os.path.realpath(Path(parent, name)) not in seen)
-        if CONVOKIT_FILE in names and "index.json" in names or {CONVOKIT_FILE, "conversations.json"} <= set(names):
-            names = [CONVOKIT_FILE]
+        if CONVOKIT_FILE in names:
+            names = [name for name in names if not _CONVOKIT_EXTRAS.fullmatch(name)]
         yield from (Path(parent, name) for name in sorted(names) if not name.startswith(_HIDDEN))
 
 
@@ -78,7 +79,7 @@ def name_of(file: Path, depth: int = 1, suffix: bool = False) -> str:
     whole = Path(os.path.abspath(file))
     whole = whole.parent if whole.name == CONVOKIT_FILE else whole if suffix else whole.with_suffix("")
     name = os.fsencode("/".join(whole.parts[1:][-depth:])).decode("utf-8", "replace")
-    return unicodedata.normalize("NFC", name)
+    return tidy_name(name)
 
 
 def distinct_names(files: Sequence[Path]) -> list[str]:

@@ -41,6 +41,7 @@ def plain(header: str) -> str:
     return re.sub(r"(?<=\w)\s*[(\[（].*[)\]）]\s*$|[\W_]", "", tidy_name(header[:200]).casefold())
 
 
+@lru_cache(maxsize=4096)
 def companion(header: str) -> tuple[str, str]:
     """`Code_Source` as (`Code`, `source`) and `label_p_x` as (`label`, `p_x`); two empty strings for other headers."""
     match = _COMPANION.fullmatch(header)

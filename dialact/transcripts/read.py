@@ -2,9 +2,10 @@
 
 import gc
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +29,7 @@ from dialact.transcripts.table import KEY
 from dialact.transcripts.tidy import number_columns, tidy
 
 _NOTES_SHOWN = 10
+_THREADS = 3
 
 
 @dataclass
@@ -84,17 +86,13 @@ def read_files(
     headers = Headers(options, load_codebook(options.codebook))
     reports = [FileReport(file) for file in files]
     named: list[tuple[str, Sheet]] = []
-    # A few files are read before a bar could be drawn.
-    bar = progress.bar if len(files) > 5 else progress.Listener().bar
-    with bar("Reading", len(files)) as advance, _without_collector():
-        for report, name in zip(reports, distinct_names(files), strict=True):
-            try:
-                sheets = _read_file(report, headers)
-                named += [(f"{name}/{sheet.part}" if sheet.part else name, sheet) for sheet in sheets]
-            except InputError as error:
-                report.error = f"{report.name}: {error}"
-                if not keep_going:
-                    raise InputError(report.error) from error
+    many = len(files) > 5  # a few files are read before a bar could be drawn
+    with (progress.bar if many else progress.Listener().bar)("Reading", len(files)) as advance, _without_collector():
+        results = (_in_threads if many else map)(partial(_read_file, headers=headers), reports)
+        for report, name, sheets in zip(reports, distinct_names(files), results, strict=True):
+            if report.error and not keep_going:
+                raise InputError(report.error)
+            named += [(f"{name}/{sheet.part}" if sheet.part else name, sheet) for sheet in sheets]
             advance(1)
         return _assemble(named, headers), reports
 
@@ -145,17 +143,32 @@ def _without_collector() -> Iterator[None]:
             gc.enable()
 
 
+def _in_threads(read_one: Callable[[FileReport], list[Sheet]], reports: list[FileReport]) -> Iterator[list[Sheet]]:
+    """Workbooks are unpacked and parsed outside the interpreter's lock, so one can be tidied while the next is read."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    pool = ThreadPoolExecutor(_THREADS)
+    try:
+        yield from pool.map(read_one, reports)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
 def _read_file(report: FileReport, headers: Headers) -> list[Sheet]:
-    sheets = read_sheets(report.path, headers)
-    report.format = sheets[0].format
-    rows_read = sum(len(sheet.rows) + sheet.skipped.total() for sheet in sheets)
-    for sheet in sheets:
-        tidy(sheet, headers)
-    skipped = sum((sheet.skipped for sheet in sheets), Counter())
-    if not any(any(sheet.columns["text"]) for sheet in sheets):
-        found = f" (skipped: {describe_skipped(skipped)})" if skipped else ""
-        raise InputError(f"it holds no speech{found}. At least one turn with text is expected.")
-    report.rows_read, report.skipped = rows_read, skipped
+    """A file's tidy sheets, with its report filled in; none if the report has an error."""
+    try:
+        sheets = read_sheets(report.path, headers)
+        rows_read = sum(len(sheet.rows) + sheet.skipped.total() for sheet in sheets)
+        for sheet in sheets:
+            tidy(sheet, headers)
+        skipped = sum((sheet.skipped for sheet in sheets), Counter())
+        if not any(any(sheet.columns["text"]) for sheet in sheets):
+            found = f" (skipped: {describe_skipped(skipped)})" if skipped else ""
+            raise InputError(f"it holds no speech{found}. At least one turn with text is expected.")
+    except InputError as error:
+        report.error = f"{report.name}: {error}"
+        return []
+    report.format, report.rows_read, report.skipped = sheets[0].format, rows_read, skipped
     report.kept = sum(len(sheet.rows) for sheet in sheets)
     report.dialogues = sum(len(set(sheet.columns["dialogue"])) for sheet in sheets)
     report.notes = [note for sheet in sheets for note in sheet.notes]

@@ -13,7 +13,7 @@ import webencodings
 from dialact.errors import InputError
 from dialact.transcripts.limits import MB
 
-_PIECE = 2 * MB
+_PIECE = MB
 
 
 def decode_stream(stream: IO[bytes], encoding: str | None = None) -> tuple[Iterator[str], str]:

@@ -3,7 +3,7 @@
 import math
 import re
 import unicodedata
-from collections import Counter, defaultdict
+from collections import defaultdict
 from itertools import accumulate, count
 
 from dialact.errors import InputError
@@ -161,33 +161,35 @@ def _number_turns(sheet: Sheet, header: str | None) -> None:
     """Keep the file's numbers in each dialogue where they tell its turns apart; number the others by position."""
     dialogues, texts = sheet.columns["dialogue"], sheet.columns["text"]
     given = each(_turn_number, sheet.columns[header]) if header else []
-    if header and None not in given and len(set(zip(dialogues, given, strict=True))) == len(given):
-        _rename(sheet, {"turn": header})
-        sheet.columns["turn"] = given
-        return
-    # Rows without text come last, so that the others have the same numbers whether those rows are kept or not.
-    silent = [row for row, text in enumerate(texts) if not text or text.isspace()]
-    spoken = sorted(set(range(len(texts))).difference(silent)) if silent else range(len(texts))
     numbers = [0] * len(texts)
-    counters: defaultdict[str, count] = defaultdict(lambda: count(1))
-    for row in spoken:
-        numbers[row] = next(counters[dialogues[row]])
-    if header:
-        keys = Counter((dialogues[row], given[row]) for row in spoken)
-        faulty = {dialogue for (dialogue, number), times in keys.items() if number is None or times > 1}
-        for row in spoken if len(faulty) < len(counters) else ():
-            if dialogues[row] not in faulty:
-                numbers[row] = given[row] or 0
-        if faulty and header == "turn":
-            sheet.notes.append("turn numbers are missing or repeated, so rows were numbered afresh (see turn_original)")
+    renumbered = False
+    rows_of: defaultdict[str, list[int]] = defaultdict(list)
+    for row, dialogue in enumerate(dialogues):
+        rows_of[dialogue].append(row)
+    for rows in rows_of.values():
+        own = [given[row] for row in rows] if header else []
+        if not _tell_apart(own):
+            # Rows without text come last, so that the others have the same numbers whether those are kept or not.
+            spoken = [row for row in rows if texts[row] and not texts[row].isspace()]
+            own = [given[row] for row in spoken] if header and len(spoken) < len(rows) else []
+            if not _tell_apart(own):
+                own, renumbered = list(range(1, len(spoken) + 1)), True
+            silent = sorted(set(rows).difference(spoken)) if len(spoken) < len(rows) else []
+            last = max(filter(None, own), default=0)
+            rows, own = spoken + silent, [*own, *range(last + 1, last + 1 + len(silent))]
+        for row, number in zip(rows, own, strict=True):
+            numbers[row] = number or 0
+    if header and numbers == given:
+        _rename(sheet, {"turn": header})
+    else:
         _set_aside(sheet, "turn")
-    if silent:
-        last: Counter[str] = Counter()
-        for dialogue, number in zip(dialogues, numbers, strict=True):
-            last[dialogue] = max(last[dialogue], number)
-        for row in silent:
-            numbers[row] = last[dialogues[row]] = last[dialogues[row]] + 1
+    if renumbered and header == "turn":
+        sheet.notes.append("turn numbers are missing or repeated, so rows were numbered afresh (see turn_original)")
     sheet.insert("turn", numbers, after="dialogue")
+
+
+def _tell_apart(numbers: list[int | None]) -> bool:
+    return bool(numbers) and None not in numbers and len(set(numbers)) == len(numbers)
 
 
 def _split_sentences(sheet: Sheet, headers: Headers) -> None:

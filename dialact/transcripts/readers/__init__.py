@@ -53,7 +53,7 @@ def read_sheets(path: Path, headers: Headers) -> list[Sheet]:
         raise InputError(f"it cannot be opened ({error.strerror or error}).") from error
     except UnicodeError as error:
         raise InputError(
-            f"it is not {source.encoding or 'readable'} text throughout. Save it as UTF-8, or give its encoding with "
+            f"it is not {headers.options.encoding or source.encoding or 'readable'} text throughout. Save it as UTF-8, or give its encoding with "
             "--encoding, such as --encoding cp1252."
         ) from error
     if source.encoding and not source.encoding.startswith("utf") and not headers.options.encoding:

@@ -11,7 +11,8 @@ from dialact.transcripts.headers import HEADER_SEARCH_ROWS, USUAL, Headers, plai
 from dialact.transcripts.limits import check_cells
 from dialact.transcripts.sheet import Sheet
 
-_BATCH = 10_000
+_BATCH = 250  # few enough rows to stay in the processor's cache while they are turned into columns
+_SHORT = 5000
 
 
 def texts(row: Iterable[Any]) -> list[str]:
@@ -43,7 +44,7 @@ def grid_sheet(format: str, rows: Iterable[Sequence[Any]], headers: Headers, pla
         columns += [[""] * count for _ in parts[len(columns) :]]
         for cells, part in zip_longest(columns, parts, fillvalue=("",) * len(batch)):
             # In a long file, equal cells share one string: speakers and codes then cost next to no memory.
-            cells += map({}.setdefault, part, part) if count else part
+            cells += map({}.setdefault, part, part) if count > _SHORT and isinstance(part[0], str) else part
         count += len(batch)
     sheet = Sheet(format, {}, range(place + 2, place + 2 + count))
     sheet.skipped = +Counter({"above the header": sum(map(any, head[:place]))})
@@ -58,4 +59,4 @@ def _name_columns(sheet: Sheet, names: list[str], columns: list[list[Any]], head
         if name in sheet.columns and plain(name) in vital and any(cells) and cells != sheet.columns[name]:
             raise InputError(f"two columns are headed {name!r}, so it is unclear which to read. Rename one of them.")
         if name or any(cell != "" for cell in cells):
-            sheet.columns[sheet.free_name(name or f"column_{number}")] = list(cells)
+            sheet.columns[sheet.free_name(name or f"column_{number}")] = cells or []

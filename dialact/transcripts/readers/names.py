@@ -82,13 +82,9 @@ def heading_label(line: str) -> Label | None:
     return _label(match) if match and is_name(match["name"]) and match["name"][-1] not in ".:" else None
 
 
-def _first_word(name: str) -> str:
-    return re.split(r"[\s\d_#]", name.casefold(), maxsplit=1)[0]
-
-
 def is_metadata(name: str) -> bool:
     """`Date`, `Lesson 3` and `Transcribed by` head facts about a transcript."""
-    return _first_word(name) in _METADATA
+    return re.split(r"[\s\d_#]", name.casefold(), maxsplit=1)[0] in _METADATA
 
 
 def is_name(name: str) -> bool:
@@ -114,9 +110,10 @@ def speakers(labels: Sequence[Label | None], doubtful: Sequence[bool]) -> set[st
     nearly_all = counts.total() >= 0.8 * len(labels)
     names = set()
     for name, count in counts.items():
-        is_cue_word = is_metadata(name) or (_first_word(name) in _NOT_NAMES and len(name.split()) <= 2)
-        if is_cue_word:
+        if name.rstrip("0123456789 #").casefold() in _NOT_NAMES:
             is_speaker = clear[name] >= max(2, 0.15 * counts.total())
+        elif is_metadata(name):
+            is_speaker = clear[name] > 1 and is_name(name)
         elif is_name(name):
             capitalised = all(not word[0].islower() for word in name.split())
             is_speaker = clear[name] > 0 or (capitalised and count > 1)

@@ -43,7 +43,7 @@ def read(source: Source) -> list[Sheet]:
 def parse(raw_lines: Sequence[str], format: str) -> Sheet:
     texts = [_COLOUR.sub("", line).strip(" \t\r\n\f\v\xa0\0\ufeff") for line in raw_lines]
     if subtitles.has_cues(texts):
-        return subtitles.parse(texts, f"{format}, timed cues")
+        return subtitles.parse(texts, f"{format}, timed cues", in_document=True)
     skipped: Counter[str] = Counter()
     lines = _speech_lines(texts, skipped)
     _label(lines)
@@ -105,11 +105,9 @@ def _by_prefix(lines: list[_Line], find: Callable[[str], Label | None]) -> list[
     counts = Counter(label.name for label in labels if label)
     regulars = [line for line, label in zip(lines[1:], labels[1:], strict=True) if label and counts[label.name] > 1]
     in_paragraphs = bool(regulars) and sum(line.after_gap for line in regulars) >= 0.9 * len(regulars)
-    is_wrapped = any(line.wrapped and not label for line, label in zip(lines, labels, strict=True))
-    doubtful = [
-        not line.after_gap and (in_paragraphs or (is_wrapped and line.wrapped)) and not line.text.startswith("**")
-        for line in lines
-    ]
+    unnamed = [line for line, label in zip(lines, labels, strict=True) if not (label and names.is_name(label.name))]
+    is_wrapped = any(line.wrapped for line in unnamed)
+    doubtful = [is_wrapped and (line.wrapped or (in_paragraphs and not line.after_gap)) for line in lines]
     speakers = names.speakers(labels, doubtful)
     return [_without_aside(label, speakers) if label and label.name in speakers else None for label in labels]
 

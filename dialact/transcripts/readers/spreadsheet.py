@@ -2,6 +2,7 @@
 
 import datetime
 import re
+import string
 from functools import partial
 from typing import Any
 
@@ -17,6 +18,8 @@ from dialact.transcripts.readers.grid import grid_sheet, texts
 from dialact.transcripts.readers.source import Source
 from dialact.transcripts.sheet import Sheet
 
+_PIECE = 4 * MB
+_CAPITALS = bytes.maketrans(string.ascii_uppercase.encode(), b"A" * 26)
 # A filled cell beyond column Z or row 9,999.
 _FAR_CELL = re.compile(rb' r="([A-Z](?=\d{5})|[A-Z]{2,3})(\d{1,9})"[^>/]*>(?!</)')
 
@@ -24,25 +27,27 @@ _FAR_CELL = re.compile(rb' r="([A-Z](?=\d{5})|[A-Z]{2,3})(\d{1,9})"[^>/]*>(?!</)
 def read(source: Source) -> list[Sheet]:
     with source.open() as stream:
         magic = stream.read(2)
-    if magic == b"PK":
-        _check_archive(source)
-    elif magic != b"\xd0\xcf":
+    if magic not in (b"PK", b"\xd0\xcf"):
         return _misnamed(source)
+    has_merges = _scan_archive(source) if magic == b"PK" else True
     try:
         with source.open() as stream:
             book = CalamineWorkbook.from_filelike(stream)
         tabs = [tab for tab in book.sheets_metadata if tab.typ == SheetTypeEnum.WorkSheet]
         shown = [tab.name for tab in tabs if tab.visible == SheetVisibleEnum.Visible]
-        worksheets = {name: book.get_sheet_by_name(name) for name in shown}
+        worksheets = {name: book.get_sheet_by_name(name, load_merged_cells=has_merges) for name in shown}
         grids = {name: _cells(worksheet) for name, worksheet in worksheets.items()}
     except CalamineError as error:
         raise damaged("workbook", error) from error
     chosen = _transcripts(grids, source.headers)
     format = source.suffix[1:].upper() if source.suffix in (".xls", ".ods") else "XLSX"
-    sheets = [_sheet(format, worksheets[name], grids[name], place, source.headers) for name, place in chosen.items()]
-    for name, sheet in zip(chosen, sheets, strict=True):
-        sheet.part = name if len(sheets) > 1 else ""
-        _to_text(sheet, source.headers)
+    sheets = []
+    for name, place in chosen.items():
+        if has_merges and place is not None:
+            _fill_merged(worksheets[name], grids[name], place, source.headers)
+        sheets.append(grid_sheet(format, grids[name], source.headers, place))
+        sheets[-1].part = name if len(chosen) > 1 else ""
+        _to_text(sheets[-1], source.headers)
     # A sheet of definitions is expected; any other that was left out might have been speech.
     left = [tab.name for tab in tabs if tab.name not in chosen and grids.get(tab.name, True)]
     if left := [name for name in left if plain(name) not in (*USUAL["label"], "codebook", "definitions")]:
@@ -60,21 +65,30 @@ def _misnamed(source: Source) -> list[Sheet]:
     raise damaged("workbook", "it does not begin like one")
 
 
-def _check_archive(source: Source) -> None:
-    """The library lays a worksheet out in full, so one stray cell in a far corner would take all the memory."""
+def _scan_archive(source: Source) -> bool:
+    """Hold a workbook to the limits, and say whether it has merged cells.
+
+    The library lays a worksheet out in full, so one stray cell in a far corner would take all the memory.
+    """
+    has_merges = False
     with open_archive(source, "workbook") as archive:
         for member in archive.infolist():
             if not member.filename.endswith(".xml") or "theme" in member.filename:
                 continue
             rows, columns, carried = 1, 1, b""
             with archive.open(member) as stream:
-                for piece in iter(partial(stream.read, 4 * MB), b""):
-                    if not carried and b"<!ENTITY" in piece[:10_000]:
+                for piece in iter(partial(stream.read, _PIECE), b""):
+                    piece = carried + piece
+                    if b"<!ENTITY" in piece[:10_000]:
                         raise InputError(ENTITIES)
-                    for letters, row in _FAR_CELL.findall(carried + piece) if "sheet" in member.filename else ():
-                        rows, columns = max(rows, int(row)), max(columns, _column_number(letters))
-                    check_cells(rows, columns)
+                    if "sheet" in member.filename:
+                        is_narrow = member.file_size <= _PIECE and b'r="AA' not in piece.translate(_CAPITALS)
+                        for letters, row in () if is_narrow else _FAR_CELL.findall(piece):
+                            rows, columns = max(rows, int(row)), max(columns, _column_number(letters))
+                        check_cells(rows, columns)
+                        has_merges = has_merges or b"mergeCell " in piece
                     carried = piece[-200:]
+    return has_merges
 
 
 def _column_number(letters: bytes) -> int:
@@ -109,15 +123,13 @@ def _header(rows: list[list[Any]], headers: Headers) -> tuple[int, int, set[str]
     return place, score, set(map(plain, head[place])) - {""}
 
 
-def _sheet(format: str, worksheet: CalamineSheet, rows: list[list[Any]], place: int | None, headers: Headers) -> Sheet:
-    # A speaker or a code in cells merged over several rows belongs to each of them. Speech is said only once.
-    for (top, left), (bottom, _) in (worksheet.merged_cell_ranges or ()) if place is not None else ():
-        if place is not None and place < top < len(rows) and left < len(rows[top]):
-            header = plain(str(rows[place][left]))
-            if header not in (*USUAL["text"], plain(headers.options.text_column or "text")):
-                for row in rows[top + 1 : bottom + 1]:
-                    row[left] = rows[top][left]
-    return grid_sheet(format, rows, headers, place)
+def _fill_merged(worksheet: CalamineSheet, rows: list[list[Any]], place: int, headers: Headers) -> None:
+    """A speaker or a code in cells merged over several rows belongs to each of them. Speech is said only once."""
+    speech = (*USUAL["text"], plain(headers.options.text_column or "text"))
+    for (top, left), (bottom, _) in worksheet.merged_cell_ranges or ():
+        if place < top < len(rows) and left < len(rows[top]) and plain(str(rows[place][left])) not in speech:
+            for row in rows[top + 1 : bottom + 1]:
+                row[left] = rows[top][left]
 
 
 def _to_text(sheet: Sheet, headers: Headers) -> None:

@@ -44,7 +44,7 @@ def has_cues(lines: Sequence[str]) -> bool:
     return any(_TIMING.fullmatch(line) for line in lines[:30])
 
 
-def parse(lines: Sequence[str], format: str) -> Sheet:
+def parse(lines: Sequence[str], format: str, in_document: bool = False) -> Sheet:
     skipped: Counter[str] = Counter()
     cues = _cues(lines, skipped)
     if not cues:
@@ -54,7 +54,7 @@ def parse(lines: Sequence[str], format: str) -> Sheet:
     if any(_INNER_TIME.search(line) for cue in cues for line in cue.lines):
         _unroll(cues, skipped)
     pieces = [list(_voices(cue)) for cue in cues]
-    if not any(piece.speaker for own in pieces for piece in own):
+    if in_document and not any(piece.speaker for own in pieces for piece in own):
         _name_by_first_line(pieces)
     if not any(piece.speaker for own in pieces for piece in own):
         _name_by_prefix([piece for own in pieces for piece in own], [own[0] for own in pieces if own])
