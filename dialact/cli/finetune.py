@@ -1,0 +1,66 @@
+import shlex
+from dataclasses import asdict
+from typing import Annotated
+
+from typer import Option
+
+from dialact.cli.options import Device, Json, Paths, Seed
+from dialact.cli.reading import reads_transcripts
+from dialact.transcripts.options import ReadOptions
+
+
+@reads_transcripts
+def command(
+    paths: Paths,
+    reading: ReadOptions,
+    lm: Annotated[
+        str | None,
+        Option(
+            metavar="MODEL",
+            help="The causal model to start from. Default: distilbert/distilgpt2. The SSCon paper's is "
+            "microsoft/DialoGPT-small, at twice the cost.",
+        ),
+    ] = None,
+    name: Annotated[str, Option("--name", metavar="NAME", help="A used name gets a new version.")] = "adapted",
+    epochs: Annotated[int, Option(min=1, metavar="N", help="Passes over the transcripts.")] = 4,
+    max_minutes: Annotated[
+        float | None, Option(metavar="N", help="Stop after this long, and keep what has been learnt.")
+    ] = None,
+    seed: Seed = 0,
+    device: Device = "auto",
+    as_json: Json = False,
+) -> None:
+    """Adapt a language model to your transcripts, for `train --method sscon --lm NAME`.
+
+    It needs no codes. After an interruption, the same command resumes.
+
+    \b
+    Examples:
+      dialact finetune transcripts.csv --max-minutes 1
+      dialact finetune lessons/ --name classroom --epochs 2
+    """
+    from dialact.features.causal import DEFAULT_LM
+    from dialact.transcripts.read import read
+    from dialact.views.terminal import show, show_json
+    from dialact.workflows.finetune import finetune
+
+    stored, adapted = finetune(
+        read(paths, reading),
+        lm=lm or DEFAULT_LM,
+        name=name,
+        epochs=epochs,
+        max_minutes=max_minutes,
+        seed=seed,
+        label_column=reading.label_column,
+        device=device,
+    )
+    if as_json:
+        show_json({"lm": stored, "derived_from_corpus": True, **asdict(adapted)})
+        return
+    show(
+        f"Held-out perplexity: {adapted.perplexity_before:,.1f} before, {adapted.perplexity_after:,.1f} after "
+        f"{adapted.epochs:.3g} of {adapted.epochs_asked} epochs "
+        f"(on {adapted.held_out_tokens:,} tokens from {adapted.held_out}).",
+        f"Saved the language model {stored}. Its weights derive from your transcripts: guard them as you do those.",
+        f"Next: dialact train FILE --method sscon --lm {shlex.quote(stored)}",
+    )
