@@ -206,14 +206,15 @@ def test_outputs_hold_no_speech_or_names_unless_asked(report):
     shown = report(table, "-o", "report.html", "-o", "tables.xlsx").out + report(table, "--json").out
     html, sheets = (
         Path("report.html").read_text(encoding="utf-8"),
-        pd.read_excel("tables.xlsx", None, engine="calamine"),
+        pd.read_excel("tables.xlsx", None, engine="openpyxl"),
     )
     everything = "".join([shown, html, *pictures(html), *(sheet.to_csv() for sheet in sheets.values())])
-    assert "lesson 0" in everything and not re.search("rhubarb|Okafor|Priya|Jonah", everything)
+    assert "dialogue #2" in everything and not re.search("rhubarb|Okafor|Priya|Jonah", everything)
     assert sheets["Speakers"]["turn_share"].tolist() == [0.5, 0.25, 0.25]
     assert sheets["Prevalence"]["estimate"].sum() == pytest.approx(1)
     named = report(table, "--by", "speaker").out
     assert "Priya" in named and "rhubarb" not in named
+    assert "Priya" in report(table, "--names").out
     assert "rhubarb" in report(table, "--excerpts").out
 
 
@@ -225,6 +226,22 @@ def test_figures_draw_any_code_as_text(report):
     assert {"$x^$", "_质疑\ufffd", "<b>&"} <= set(svg.getroot().itertext())
     assert Path("figures/prevalence.png").read_bytes().startswith(b"\x89PNG")
     assert "already exists" in report(table, "--figures", "figures", code=2).err
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        rows_of((1, "a", "", "", "")),
+        rows_of((3, "", "a", "", ""), (1, "a", "a", "audit", ""), (1, "", "", "audit", "")),
+        rows_of((2, "a|b", "a", "audit", 1), (2, "c", "", "audit", 1)).assign(start=[0, 5, 9, 60]),
+    ],
+    ids=["one turn", "one code", "all audited"],
+)
+@pytest.mark.filterwarnings("error")
+def test_the_smallest_tables_give_a_whole_report(report, table):
+    shown = report(table, "--by", "dialogue", "-o", "report.html", "-o", "tables.xlsx").out
+    text = " ".join(Elements(Path("report.html").read_text(encoding="utf-8")).text)
+    assert "Methods" in text and not re.search(r"\bnan\b|None", shown + text)
 
 
 def test_faulty_options_are_explained(report):
@@ -278,6 +295,6 @@ def test_the_page_in_a_browser(report, tmp_path, codes):
     page = Elements(seen["data-page"])
     tags = [tag for tag, _ in page.found]
     assert int(seen["data-drawn"]) == tags.count("img") >= 7 and seen["data-overflow"] == "false"
-    assert "script" not in tags and SCRIPT in page.text and "Coding report: label" in page.text
+    assert "script" not in tags and SCRIPT in page.text and "Coding report" in page.text
     links = [attributes[name] for _, attributes in page.found for name in ("src", "href") if name in attributes]
     assert all(link.startswith(("data:", "#")) for link in links)

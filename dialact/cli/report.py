@@ -30,7 +30,8 @@ def command(
     timeline: Annotated[
         list[str] | None, Option(metavar="DIALOGUE", help="Draw this dialogue turn by turn. May be repeated.")
     ] = None,
-    excerpts: Annotated[bool, Option("--excerpts", help="Quote turns of each code, and name the speakers.")] = False,
+    names: Annotated[bool, Option("--names", help="Name the speakers and dialogues, which are numbered.")] = False,
+    excerpts: Annotated[bool, Option("--excerpts", help="Quote turns of each code, with names.")] = False,
     model: Annotated[
         str | None, Option(metavar="NAME", help="The model to describe in the methods. Default: as the table says.")
     ] = None,
@@ -40,7 +41,7 @@ def command(
     """Report on a labelled table: corrected shares, reliability and sequences.
 
     Shares are corrected for the model's errors by the table's audit rows (see `sample --strategy audit`). The
-    report holds no speech and no speakers' names, unless --excerpts or --by speaker asks for them.
+    report holds no speech and no names, unless --excerpts, --names or --by asks for them.
 
     \b
     Examples:
@@ -66,6 +67,7 @@ def command(
         model=model,
         lag=lag,
         timelines=tuple(timeline or ()),
+        names=names,
         excerpts=excerpts,
     )
     write_report(found, *outputs, figures=figures, force=force)

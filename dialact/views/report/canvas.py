@@ -8,13 +8,14 @@ from contextlib import contextmanager
 import matplotlib
 from matplotlib import font_manager
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
 from dialact import progress
 from dialact.views.terminal import printable
 
-BLUE, ORANGE, GREY, INK = "#0072B2", "#E69F00", "#BBBBBB", "#222222"
+BLUE, ORANGE, GREY, INK = "#0072B2", "#E69F00", "#999999", "#222222"
 # Okabe and Ito's colours, which colour-blind readers tell apart. Further codes share the grey.
 COLOURS = (BLUE, ORANGE, "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442")
 LONGEST_LABEL = 34
@@ -51,6 +52,7 @@ def styled() -> Iterator[None]:
 def plot(width: float, height: float) -> tuple[Figure, Axes]:
     """Axes of exactly this size in inches. The saved picture grows to hold their labels."""
     figure = Figure(figsize=(width, height))
+    FigureCanvasAgg(figure)
     return figure, figure.add_axes((0, 0, 1, 1))
 
 
@@ -73,7 +75,8 @@ def render(figure: Figure, kind: str) -> bytes:
         _add_fonts(figure)
     saved = io.BytesIO()
     metadata = {"Date": None, "Creator": None} if kind == "svg" else {"Software": None}
-    figure.savefig(saved, format=kind, dpi=200, bbox_inches="tight", pad_inches=0.15, metadata=metadata)
+    # Measuring here spares the whole extra drawing that bbox_inches="tight" makes.
+    figure.savefig(saved, format=kind, dpi=200, bbox_inches=figure.get_tightbbox().padded(0.15), metadata=metadata)
     return saved.getvalue()
 
 

@@ -7,15 +7,14 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 
 from dialact.stats.scores import Floats
 from dialact.views.report import timelines
 from dialact.views.report.canvas import BLUE, COLOURS, GREY, INK, ORANGE, label, label_rows, plot
-from dialact.views.report.wording import MOST_SIDE_BY_SIDE, SOURCES
+from dialact.views.report.wording import MOST_SIDE_BY_SIDE, SOURCES, telling
 from dialact.workflows.report import Report
 from dialact.workflows.report.reliability import Reliability
-from dialact.workflows.report.sequences import Sequence as Pairs
+from dialact.workflows.report.sequences import Pairs
 from dialact.workflows.report.shares import CORRECTED, EXACT, UNCORRECTED, Comparison, Prevalence
 from dialact.workflows.report.talk import Talk
 
@@ -91,7 +90,7 @@ def _intervals(axes: Axes, table: pd.DataFrame, rows: Floats, **style: str) -> N
 def _share_axes(axes: Axes, codes: Sequence[str]) -> None:
     label_rows(axes, codes)
     axes.set(xlim=(0, None), xlabel="share of turns")
-    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.xaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
     axes.grid()
     axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3, borderaxespad=0.2)
 
@@ -114,7 +113,7 @@ def _calibration(bins: pd.DataFrame) -> Figure:
 def _transitions(pairs: Pairs, codes: list[str], residuals: bool) -> Figure:
     """Probabilities from every source side by side; residuals from the source that covers the corpus."""
     main = pairs.sources[pairs.main]
-    shown = {pairs.main: main} if residuals else pairs.sources
+    shown = {pairs.main: main} if residuals else telling(pairs)
     seen = sum(found.counts for found in shown.values())
     rows, columns = np.flatnonzero(np.sum(seen, axis=1)), np.flatnonzero(np.sum(seen, axis=0))
     panels = {
@@ -127,7 +126,8 @@ def _transitions(pairs: Pairs, codes: list[str], residuals: bool) -> Figure:
     if residuals:
         reach = max(4, float(np.percentile(np.abs(np.nan_to_num(main.residuals)), 90)))
         return _heat_maps(panels, *names, ("given", "followed by"), "adjusted residual", reach, signed=True)
-    return _heat_maps(panels, *names, ("given", "followed by"), "share of the row")
+    top = 100 * max(np.nanmax(shares) for shares in panels.values())
+    return _heat_maps(panels, *names, ("given", "followed by"), "share of the row", top)
 
 
 def _speakers(talk: Talk) -> Figure:
@@ -150,7 +150,7 @@ def _heat_maps(
     Shares are shown in per cent, and undefined cells are grey.
     """
     annotated = len(columns) <= MOST_ANNOTATED
-    cell = (0.46 if signed else 0.34) if annotated else 0.16
+    cell = (0.46 if signed else 0.38) if annotated else 0.16
     width, height = max(cell * len(columns), 1.5), max((0.3 if annotated else cell) * len(rows), 1.1)
     figure, axes = plot(width, height)
     beside = len(panels) * width < 8

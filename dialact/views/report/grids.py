@@ -1,5 +1,6 @@
 """The report's tables as text, the same in the terminal and on the page."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,11 +8,11 @@ import pandas as pd
 
 from dialact.stats.agreement import Coefficients
 from dialact.stats.proportions import Z
-from dialact.views.report.wording import SOURCES, count, percent, scored, span
+from dialact.views.report.wording import SOURCES, count, percent, scored, span, telling
 from dialact.views.terminal import UNDEFINED, figure
 from dialact.workflows.report import Report
 from dialact.workflows.report.reliability import Reliability
-from dialact.workflows.report.sequences import HUMAN, MODEL, Sequence
+from dialact.workflows.report.sequences import HUMAN, MODEL, Pairs
 from dialact.workflows.report.shares import CORRECTED, EXACT, FEWEST_IN_GROUP, Comparison, Prevalence
 
 FEWEST_EXPECTED = 5  # below it a residual is not close to normal
@@ -21,14 +22,14 @@ FEWEST_EXPECTED = 5  # below it a residual is not close to normal
 class Grid:
     title: str
     header: list[str]
-    rows: list[list[str]]
+    rows: Sequence[Sequence[object]]
     note: str = ""
     text_columns: int = 1
 
 
 def shares(prevalence: Prevalence, title: str = "Share of turns") -> Grid:
     table = prevalence.table
-    columns = {"model's raw": table["raw"].map(percent)} if table["raw"].notna().any() else {}
+    columns = {"raw": table["raw"].map(percent)} if table["raw"].notna().any() else {}
     if prevalence.status == CORRECTED:
         columns["corrected"] = table["estimate"].map(percent)
         columns["95% interval"] = pd.Series(map(span, table["low"], table["high"]))
@@ -60,19 +61,19 @@ def group_shares(comparison: Comparison, most: int) -> list[Grid]:
 
 
 def differences(comparison: Comparison, most: int) -> list[Grid]:
-    table = comparison.differences
-    if table.empty:
+    """Only those with an interval: the others say no more than the groups' own tables."""
+    if comparison.differences.empty:
         return []
-    note = (
-        "Intervals treat dialogues as the sampled units; * marks those that exclude zero, uncorrected for their number."
-    )
-    reasons = "".join(f" Undefined where {reason}." for reason in table["note"].unique() if reason)
+    table = comparison.differences.dropna(subset="low")
     rows = [
         [f"{first} − {second}", code, f"{100 * value:+.1f}", span(low, high, "{:+.1f}"), "*" * (low * high > 0)]
         for first, second, code, value, low, high, _ in table.head(most).itertuples(index=False)
     ]
+    notes = ["Intervals treat dialogues as the sampled units."]
+    notes += ["A star marks those that exclude zero, with no allowance for their number."] * bool(rows)
+    notes += [f"They are undefined where {reason}." for reason in comparison.differences["note"].unique() if reason]
     header = [comparison.by, "code", "points", "95% interval", ""]
-    return [Grid("Differences between groups", header, rows, f"{note}{reasons} {_rest(len(table), most, 'rows')}", 2)]
+    return [Grid("Differences between groups", header, rows, " ".join([*notes, _rest(len(table), most, "rows")]), 2)]
 
 
 def scores(report: Report, reliability: Reliability) -> Grid:
@@ -109,12 +110,12 @@ def errors(reliability: Reliability, most: int) -> list[Grid]:
     return [Grid("The model's errors by group", header, rows, _rest(len(table), most, "groups"))] if rows else []
 
 
-def strongest(sequence: Sequence, codes: list[str], most: int) -> Grid:
+def strongest(sequence: Pairs, codes: list[str], most: int) -> Grid:
     """The transitions that depart most from chance, with the people's figures beside the model's."""
     main = sequence.sources[sequence.main]
     strength = np.where(main.expected >= FEWEST_EXPECTED, np.nan_to_num(np.abs(main.residuals)), 0)
     cells = [divmod(int(cell), len(codes)) for cell in np.argsort(-strength, axis=None, kind="stable")[:most]]
-    shown = {source: found for source, found in sequence.sources.items() if source in (MODEL, HUMAN)}
+    shown = {source: found for source, found in telling(sequence).items() if source in (MODEL, HUMAN)}
     rows = [
         [codes[cell[0]], codes[cell[1]]]
         + [
@@ -125,7 +126,7 @@ def strongest(sequence: Sequence, codes: list[str], most: int) -> Grid:
         for cell in cells
         if strength[cell] > Z
     ]
-    header = ["given", "followed by", *(f"{source} {what}" for source in shown for what in ("share", "z"))]
+    header = ["given", "followed by", *(name for source in shown for name in (source, "z"))]
     sizes = "; ".join(f"{SOURCES[source]}: {count(found.pairs, 'pair')}" for source, found in shown.items())
     note = f"{sizes[0].upper()}{sizes[1:]}."
     if not rows:
@@ -142,8 +143,8 @@ def speakers(report: Report, most: int) -> Grid:
         + [percent(row[name]) for name in ("turn_share", "word_share")]
         for place, (_, row) in enumerate(who.head(most).iterrows())
     ]
-    note = "Shares of talk are of the dialogues that the speaker takes part in. "
-    note += "" if report.named else "Speakers are numbered; --by speaker names them. "
+    note = "A speaker is a name, in whichever dialogues it occurs; shares are of those dialogues' talk. "
+    note += "" if report.named else "Speakers are numbered; --names names them. "
     kind = "commonest codes" if report.prevalence.status == EXACT else "commonest codes, uncorrected"
     header = ["speaker", kind, "turns", "of turns", "of words"]
     return Grid("Speakers", header, rows, note + _rest(len(who), most, "speakers"), 2)

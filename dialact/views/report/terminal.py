@@ -1,6 +1,8 @@
 """The report in the terminal: tables, and a bar for each share."""
 
-from rich.console import RenderableType
+from dataclasses import replace
+
+from rich.table import Table
 from rich.text import Text
 
 from dialact.views.report import grids, wording
@@ -9,20 +11,17 @@ from dialact.views.terminal import PALETTE, console, printable, show, table
 from dialact.workflows.report import Report
 from dialact.workflows.report.shares import Prevalence
 
-BAR_WIDTH = 16
+SHORTEST_BAR, LONGEST_BAR, NARROWEST = 10, 30, 80
 MOST_GROUPS, MOST_DIFFERENCES, MOST_TRANSITIONS, MOST_SPEAKERS = 20, 60, 6, 8
 
 
 def show_report(report: Report, source: str) -> None:
     """`source` is how the user named the table, for the command that draws an audit."""
-    prevalence = grids.shares(report.prevalence)
-    if console().is_terminal:
-        rows = [[*row, bar] for row, bar in zip(prevalence.rows, _bars(report.prevalence), strict=True)]
-        shares = table(prevalence.title, [*prevalence.header, ""], rows)
-    else:
-        shares = table(prevalence.title, prevalence.header, prevalence.rows)
     _say(wording.corpus_summary(report))
-    show(shares, wording.status_note(report, source), "")
+    shares = grids.shares(report.prevalence)
+    # The note is left unwrapped, so that its command can be copied.
+    show(_with_bars(shares, report.prevalence) if console().is_terminal else _table(shares))
+    show(wording.status_note(report, source), "")
     if report.comparison:
         _show(*grids.group_shares(report.comparison, MOST_GROUPS))
         _show(*grids.differences(report.comparison, MOST_DIFFERENCES))
@@ -45,17 +44,29 @@ def _say(text: str, style: str = "") -> None:
 
 def _show(*parts: Grid) -> None:
     for grid in parts:
-        head: RenderableType = Text(printable(grid.title), "bold")
-        show(table(grid.title, grid.header, grid.rows, grid.text_columns) if grid.rows else head)
+        show(_table(grid) if grid.rows else Text(printable(grid.title), "bold"))
         _say(grid.note, "dim")
 
 
-def _bars(prevalence: Prevalence) -> list[Text]:
-    """Solid up to the interval's lower end, shaded across the interval."""
-    shares = prevalence.table
-    low, high = (shares[end].fillna(shares["uncorrected"]) for end in ("low", "high"))
-    solid, whole = ((end * BAR_WIDTH / high.max()).round().astype(int) for end in (low, high))
-    return [
-        Text(("█" * sure + "░" * (most - sure) or "▏").ljust(BAR_WIDTH), PALETTE[1])
-        for sure, most in zip(solid, whole, strict=True)
+def _table(grid: Grid) -> Table:
+    """Where the terminal is narrow, names wrap and figures stay whole."""
+    drawn = table(grid.title, grid.header, grid.rows, grid.text_columns)
+    drawn.collapse_padding = True
+    for column in drawn.columns[grid.text_columns :]:
+        column.no_wrap = console().width >= NARROWEST
+    return drawn
+
+
+def _with_bars(grid: Grid, prevalence: Prevalence) -> Table:
+    """Each bar is solid up to the interval's lower end, and shaded across the interval."""
+    drawn, out = _table(grid), console()
+    width = min(max(out.width - out.measure(drawn).maximum - 3, SHORTEST_BAR), LONGEST_BAR)
+    low, high = (prevalence.table[end].fillna(prevalence.table["uncorrected"]) for end in ("low", "high"))
+    solid, whole = ((end * width / high.max()).round().astype(int) for end in (low, high))
+    rows = [
+        [*row, Text("█" * sure + "░" * (most - sure) or "▏", PALETTE[1])]
+        for row, sure, most in zip(grid.rows, solid, whole, strict=True)
     ]
+    drawn = _table(replace(grid, header=[*grid.header, ""], rows=rows))
+    drawn.columns[-1].justify = "left"
+    return drawn

@@ -11,16 +11,20 @@ from dialact.workflows.report.talk import Timeline
 
 STEPS = 1000  # across a strip
 MOST_NAMED = 80
+PALE = "#E3EAF0"
 
 
 def strips(timelines: list[Timeline], codes: list[str]) -> Figure:
     """One picture holds all the strips, so its cost and size hardly grow with the corpus."""
-    palette = to_rgba_array([*COLOURS, GREY, "white"])
+    # A code that most turns have is drawn pale, so that the others stand out.
+    dominant = len(codes) > 2 and np.concatenate([timeline.holds[:, 0] for timeline in timelines]).mean() > 0.5
+    colours = [PALE, *COLOURS] if dominant else COLOURS
+    palette = to_rgba_array([*colours, GREY, "white"])
     pixels = np.full((len(timelines), STEPS), len(palette) - 1)
     for strip, timeline in zip(pixels, timelines, strict=True):
         turns = np.full(timeline.length, len(palette) - 1)
         # Codes run from commonest to rarest, and a turn with several shows its rarest.
-        turns[timeline.turn - 1] = np.minimum(len(codes) - 1 - timeline.holds[:, ::-1].argmax(axis=1), len(COLOURS))
+        turns[timeline.turn - 1] = np.minimum(len(codes) - 1 - timeline.holds[:, ::-1].argmax(axis=1), len(colours))
         strip[:] = turns[np.arange(STEPS) * timeline.length // STEPS]
     named = len(timelines) <= MOST_NAMED
     figure, axes = plot(6.5, 0.2 + 0.19 * len(timelines) if named else min(15, 4 + 0.02 * len(timelines)))
@@ -33,9 +37,9 @@ def strips(timelines: list[Timeline], codes: list[str]) -> Figure:
     axes.set_xlabel("position in the dialogue")
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     axes.spines["left"].set_visible(False)
-    names = [label(code) for code in codes[: len(COLOURS) + 1]]
+    names = [label(code) for code in codes[: len(colours) + 1]]
     if len(codes) > len(names):
-        names[-1] = f"{len(codes) - len(COLOURS)} rarer codes"
+        names[-1] = f"{len(codes) - len(colours)} rarer codes"
     keys = [Patch(color=colour) for colour in palette[: len(names)]]
     axes.legend(keys, names, loc="lower left", bbox_to_anchor=(0, 1), ncols=3, borderaxespad=0.2, handlelength=1)
     return figure

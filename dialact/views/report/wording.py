@@ -2,12 +2,14 @@
 
 import math
 
+from dialact.stats.transitions import Transitions
 from dialact.views.terminal import UNDEFINED, figure
 from dialact.workflows.report import Report
-from dialact.workflows.report.sequences import HUMAN, MODEL, MODEL_ON_HUMAN
+from dialact.workflows.report.sequences import HUMAN, MODEL, MODEL_ON_HUMAN, Pairs
 from dialact.workflows.report.shares import CORRECTED, EXACT, Comparison
 
 MOST_SIDE_BY_SIDE = 7  # groups in a figure of intervals
+FEWEST_PAIRS = 20
 SOURCES = {MODEL: "the model's codes", HUMAN: "human codes", MODEL_ON_HUMAN: "the model, same turns"}
 
 
@@ -51,7 +53,7 @@ def status_note(report: Report, table: str = "TABLE") -> str:
     if report.prevalence.status == EXACT:
         return "These turns are all hand-coded, so their shares are exact."
     if report.prevalence.status == CORRECTED:
-        return "Shares are corrected for the model's errors by the audit. The intervals are for this corpus."
+        return "Raw shares are the model's. The audit corrects them; intervals are for this corpus."
     scheme = "" if report.scheme == "label" else f" --label-column {report.scheme}"
     return (
         "These shares are uncorrected: a model's counts are biased, most of all for rare codes. Draw an audit with "
@@ -87,15 +89,20 @@ def reliability_summary(report: Report) -> str:
     return " ".join(sentences)
 
 
+def telling(pairs: Pairs) -> dict[str, Transitions]:
+    """The sources worth showing. An audit's rows are seldom neighbours, and a handful of pairs would only mislead."""
+    return {name: found for name, found in pairs.sources.items() if name == pairs.main or found.pairs >= FEWEST_PAIRS}
+
+
 def sequence_note(report: Report) -> str:
     if not report.sequences:
         return f"No two coded turns lie {count(report.lag, 'turn')} apart in one dialogue, so there are no transitions."
     note = (
-        f"Transitions at lag {report.lag}, within dialogues. A share is of the turns with the given code; z is the "
+        f"Transitions at lag {report.lag}, within dialogues. Each share is of the turns with the given code; z is the "
         "adjusted residual, and beyond ±1.96 departs from chance."
     )
     if MODEL in report.sequences[0].sources:
         note += " The model's transitions are uncorrected, and a model that reads context can impose its own."
-        if HUMAN not in report.sequences[0].sources:
-            note += " No hand-coded pair of turns is there to check them: code a dialogue or two whole."
+        if HUMAN not in telling(report.sequences[0]):
+            note += " Too few pairs of turns are hand-coded to check them: code a dialogue or two whole."
     return note

@@ -19,7 +19,7 @@ from dialact.transcripts.table import column
 from dialact.workflows.report.corpus import Corpus, as_corpus
 from dialact.workflows.report.groups import find_groups
 from dialact.workflows.report.reliability import Reliability, audit_reliability
-from dialact.workflows.report.sequences import Sequence, find_sequences
+from dialact.workflows.report.sequences import Pairs, find_sequences
 from dialact.workflows.report.shares import CORRECTED, Comparison, Prevalence, compare_groups, whole_prevalence
 from dialact.workflows.report.talk import (
     Talk,
@@ -43,7 +43,7 @@ class Report:
     reliability: Reliability | None
     coders: Agreement | None
     lag: int
-    sequences: list[Sequence]
+    sequences: list[Pairs]
     timelines: list[Timeline]
     named: bool  # whether speakers go by their own names
     speakers: Talk
@@ -62,6 +62,7 @@ def report(
     model: str | None = None,
     lag: int = 1,
     timelines: tuple[str, ...] = (),
+    names: bool = False,
     excerpts: bool = False,
 ) -> Report:
     """Corrected shares, the model's reliability and the sequences of codes in a labelled table."""
@@ -72,9 +73,9 @@ def report(
     corpus = as_corpus(as_turn_table(turns, ReadOptions(label_column)), Scheme(label_column))
     prevalence = whole_prevalence(corpus)
     groups = {by: find_groups(corpus, by, Path(metadata) if metadata else None)} if by else {}
-    named = excerpts or fold(by or "") == "speaker"
-    names = dialogue_names(corpus, named or fold(by or "") == "dialogue")
-    speakers, speakers_by_dialogue = speakers_talk(corpus, names, named)
+    named = names or excerpts or fold(by or "") == "speaker"
+    dialogues = dialogue_names(corpus, named or fold(by or "") == "dialogue")
+    speakers, speakers_by_dialogue = speakers_talk(corpus, dialogues, named)
     caveats = _caveats(corpus, prevalence)
     for caveat in caveats:
         progress.warn(caveat)
@@ -90,7 +91,7 @@ def report(
         coders=coder_agreement(corpus.turns, corpus.scheme),
         lag=lag,
         sequences=find_sequences(corpus, lag),
-        timelines=find_timelines(corpus, names, timelines),
+        timelines=find_timelines(corpus, dialogues, timelines),
         named=named,
         speakers=speakers,
         speakers_by_dialogue=speakers_by_dialogue,

@@ -17,7 +17,7 @@ MOST_ROLES = 4
 
 
 @dataclass(frozen=True)
-class Sequence:
+class Pairs:
     """One set of pairs of turns. `sources` holds those of MODEL, HUMAN and MODEL_ON_HUMAN that have any."""
 
     scope: str
@@ -29,7 +29,7 @@ class Sequence:
         return max(self.sources, key=lambda source: (self.sources[source].pairs, source == HUMAN))
 
 
-def find_sequences(corpus: Corpus, lag: int) -> list[Sequence]:
+def find_sequences(corpus: Corpus, lag: int) -> list[Pairs]:
     coded, found = corpus.coded, []
     by_hand, by_model = coded.by_hand, coded.by_model
     for scope, first, second in _scopes(corpus, lag):
@@ -43,11 +43,11 @@ def find_sequences(corpus: Corpus, lag: int) -> list[Sequence]:
             if kept.any()
         }
         if counted:
-            found.append(Sequence(scope, counted))
+            found.append(Pairs(scope, counted))
     return found
 
 
-def transition_table(sequences: list[Sequence], codes: list[str]) -> pd.DataFrame:
+def transition_table(sequences: list[Pairs], codes: list[str]) -> pd.DataFrame:
     """Every cell of every matrix as a row, but for the given codes that never occur there."""
     parts = [
         pd.DataFrame(

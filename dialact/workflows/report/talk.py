@@ -8,7 +8,6 @@ import pandas as pd
 
 from dialact.errors import InputError, choices
 from dialact.stats.scores import Floats, Holds, ratio
-from dialact.transcripts.roles import role_of
 from dialact.transcripts.table import column
 from dialact.workflows.report.corpus import Corpus
 
@@ -40,14 +39,9 @@ class Talk:
 
 
 def dialogue_names(corpus: Corpus, named: bool) -> list[str]:
-    """The dialogues' ids, but a number for one that holds a speaker's name, as files named after a teacher do."""
-    names = list(corpus.turns["dialogue"].unique())
-    speakers = " ".join(column(corpus.turns, "speaker").unique()).casefold()
-    words = {word for word in re.findall(r"[^\W\d_]+", speakers) if len(word.encode()) > 2 and not role_of(word)}
-    if named or not words:
-        return names
-    telling = re.compile("|".join(words))
-    return [f"dialogue #{place}" if telling.search(name.casefold()) else name for place, name in enumerate(names, 1)]
+    """Numbers in the table's order, unless names were asked for: files are often named after a teacher."""
+    ids = corpus.turns["dialogue"].unique()
+    return [name if named else f"dialogue #{place}" for place, name in enumerate(ids, 1)]
 
 
 def find_timelines(corpus: Corpus, names: list[str], detailed: tuple[str, ...]) -> list[Timeline]:
@@ -65,7 +59,8 @@ def find_timelines(corpus: Corpus, names: list[str], detailed: tuple[str, ...]) 
         minute = seconds[rows] / 60 if seconds is not None and timed else None
         chosen = ids[place] in detailed if detailed else len(timelines) < DETAILED_TIMELINES
         turn = rows - firsts[place] + 1
-        timelines.append(Timeline(names[place], int(lengths[place]), turn, minute, holds[own], by_hand[own], chosen))
+        name = ids[place] if ids[place] in detailed else names[place]
+        timelines.append(Timeline(name, int(lengths[place]), turn, minute, holds[own], by_hand[own], chosen))
     return timelines
 
 
@@ -89,7 +84,9 @@ def speakers_talk(corpus: Corpus, names: list[str], named: bool) -> tuple[Talk, 
 
     sums = dict.fromkeys(["turns", "words", "all_turns", "all_words", "coded"], "sum")
     whole = who.groupby("speaker", sort=False).agg({"role": "first", "dialogue": "size", **sums})
-    whole = whole.rename(columns={"dialogue": "dialogues"}).sort_values("turns", ascending=False, kind="stable")
+    whole = whole.rename(columns={"dialogue": "dialogues"}).sort_values(
+        ["coded", "turns"], ascending=False, kind="stable"
+    )
     whole_counts = counts.groupby(who["speaker"]).sum().loc[whole.index]
     return _talk(whole.reset_index(), whole_counts, corpus.codes), _talk(who, counts, corpus.codes)
 
