@@ -26,6 +26,7 @@ from dialact.transcripts.read import as_turn_table
         (["Zoë", "Jean-Luc O'Neil"], "Zoe, Zoe\u0308, O’Neil", "Person 1, Person 1, Person 2"),
         (["T", "Student 1", "Ann & Ben"], "T, Student 1 and Ben", "T, Student 1 and Student 3"),
         (["Teacher", "Student 1", "Ann"], "Ann", "Student 2"),
+        (["Ann red shirt", "Bo, Cy and Di"], "Ann, Cy, the red one", "Person 1, Person 3, the red one"),
         (["AM", "Bo"], "I am AM.", "I am Person 1."),
         (["小明", "राम"], "请小明回答 राम रामायण", "请Person 1回答 Person 2 रामायण"),
     ],

@@ -136,8 +136,8 @@ def test_labelling_keeps_rows_without_text_and_moves_no_key():
 
 
 def test_times_become_seconds():
-    turns = read_text("a.csv", "Start Time,end_ms,text\n1:05.5,70000,a\n1:00:00,,b\n")
-    assert list(turns["start"]) == [65.5, 3600] and turns["end"][0] == 70 and np.isnan(turns["end"][1])
+    turns = read_text("a.csv", 'Start Time,end_ms,text\n1:05.5,70000,a\n1:00:00,,b\n"1.200,5",,c\n')
+    assert list(turns["start"]) == [65.5, 3600, 1200.5] and turns["end"][0] == 70 and np.isnan(turns["end"][1])
     dated = read_text("a.csv", "start,text\n2024-05-03 10:00,a\n")
     assert "start" not in dated and dated["start_original"][0] == "2024-05-03 10:00"
     assert cells(read_text("a.tsv", "start\tend\ttext\n500\t1500\tHi\n"), "start", "end") == [[0.5, 1.5]]
@@ -170,10 +170,11 @@ def test_each_worksheet_of_speech_is_a_dialogue():
     assert list(read("a.xlsx")["dialogue"]) == ["a/Mon", "a/Tue"]
 
 
-def test_ods():
+def ods(name, repeats=1):
     def row(*values):
         cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
-        return f"<table:table-row>{''.join(map(cell.format, values))}</table:table-row>"
+        filled = "".join(map(cell.format, values))
+        return f'<table:table-row table:number-rows-repeated="{repeats}">{filled}</table:table-row>'
 
     spaces = " ".join(
         f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"' for name in ("office", "table", "text")
@@ -181,7 +182,7 @@ def test_ods():
     body = (
         f'<table:table table:name="A">{row("speaker", "text", "label")}{"".join(row(*r) for r in CLEAN)}</table:table>'
     )
-    with zipfile.ZipFile("a.ods", "w") as archive:
+    with zipfile.ZipFile(name, "w") as archive:
         archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
         archive.writestr("META-INF/manifest.xml", "<manifest/>")
         archive.writestr(
@@ -189,7 +190,13 @@ def test_ods():
             f"<office:document-content {spaces}><office:body><office:spreadsheet>{body}"
             "</office:spreadsheet></office:body></office:document-content>",
         )
-    assert cells(read("a.ods"), "speaker", "text", "label") == CLEAN
+    return name
+
+
+def test_ods():
+    assert cells(read(ods("a.ods")), "speaker", "text", "label") == CLEAN
+    with pytest.raises(InputError, match="the limit is 30,000,000 cells"):
+        read(ods("b.ods", repeats=9_000_000))
 
 
 RECORDS = [{"speaker": "Ann", "text": "Well, it’s ½", "label": ["claim"]}, {"speaker": "Ben", "text": "None"}]

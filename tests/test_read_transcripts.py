@@ -66,7 +66,7 @@ def test_ways_to_give_a_time(layout):
 @pytest.mark.parametrize(
     "preamble",
     [
-        "Fractions, week 2\n\n",
+        "Lesson 4, transcript\n\n",
         "# Lesson 3: fractions\n---\n",
         "Lesson 3: Fractions\nDate: 3 May\n",
         "---\ntitle: Fractions\ndate: 2024-05-03\n---\n",
@@ -96,8 +96,8 @@ def test_wrapped_lines_and_their_colons_stay_in_the_turn():
 
 
 def test_someone_who_speaks_once_is_a_speaker():
-    turns = said("a.txt", "T: a\nAnn: b\n\nT: c\nFirst Student: d\n\nT: e\nStudent 2: 12")
-    assert [speaker for speaker, _ in turns] == ["T", "Ann", "T", "First Student", "T", "Student 2"]
+    turns = said("a.txt", "T: a\nAnn: b\n\nT: c\nFirst Student: d\n\nT: e\nStudent 2: 12\nA girl: f\nBen?: g")
+    assert [speaker for speaker, _ in turns] == ["T", "Ann", "T", "First Student", "T", "Student 2", "A girl", "Ben?"]
 
 
 def test_names_in_other_scripts():

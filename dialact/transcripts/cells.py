@@ -10,7 +10,9 @@ from typing import Any, TypeVar
 Value = TypeVar("Value")
 
 CLOCK = r"\d{1,3}:\d{1,2}(?::\d{1,2})?(?:[.,]\d{1,6})?"
-_TIME = re.compile(r"[\[(]?(?:(?:(\d+):)?(\d+):)?(\d+(?:[.,]\d+)?(?:e-\d+)?)\s*s?[\])]?")
+_TIME = re.compile(r"[\[(]?(?:(\d{1,4}):)?(\d{1,4}):(\d{1,2}(?:[.,]\d+)?)[\])]?")
+_NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?")
+_GROUPED = re.compile(r"\d{1,3}([.,'])\d{3}(?:\1\d{3})*(?!\1)[.,]\d+")
 _WHOLE = re.compile(r"(-?\d+)\.0")
 _INVISIBLE = re.compile("[\x00\u200b\u200e\u200f\ufeff]")
 
@@ -49,11 +51,16 @@ def whole_number(cell: str) -> str:
     return match[1] if (match := _WHOLE.fullmatch(cell)) else cell
 
 
+def number(cell: str) -> float:
+    """`0.5`, `0,5`, `1,200.5` or `1.200,5`; NaN for anything else. A lone comma is a decimal one."""
+    written = "".join(unicodedata.normalize("NFKC", cell).split())
+    if grouped := _GROUPED.fullmatch(written):
+        written = written.replace(grouped[1], "")
+    return float(written.replace(",", ".")) if _NUMBER.fullmatch(written) else math.nan
+
+
 def seconds(cell: str) -> float:
     """`65.2`, `1:05.2` or `0:1:5,2` in seconds; NaN for anything else."""
-    match = _TIME.fullmatch(cell.strip()) if len(cell) < 40 else None
-    if not match:
-        return math.nan
-    total = int(match[1] or 0) * 3600 + int(match[2] or 0) * 60
-    rest = float(match[3].replace(",", "."))
-    return round(total + rest, 6) if total else rest
+    if clock := _TIME.fullmatch(cell.strip()):
+        return round(int(clock[1] or 0) * 3600 + int(clock[2]) * 60 + float(clock[3].replace(",", ".")), 6)
+    return number(cell.strip().removesuffix("s"))

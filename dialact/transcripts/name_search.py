@@ -22,7 +22,8 @@ _EVERYDAY = word_set(
     "will may mark bill art sue pat rob max min ray dawn joy hope faith grace rose lily daisy ivy holly jack frank "
     "drew chase grant miles nick penny amber april june august summer autumn winter sky rain sun star angel king "
     "brown green white black gray grey young long short small little hall hill wood stone field park price rice cook "
-    "baker page day west north south ball bell he do an so no on in to can man my you or see son ten one"
+    "baker page day west north south ball bell he do an so no on in to can man my you or see son ten one well chance "
+    "cash"
 )
 
 

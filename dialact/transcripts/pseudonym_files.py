@@ -8,11 +8,14 @@ from pathlib import Path
 from dialact.errors import InputError
 from dialact.store.atomic import atomic_file
 from dialact.transcripts.cells import tidy_name
+from dialact.transcripts.codebook import Codebook
 from dialact.transcripts.formulas import guard
-from dialact.transcripts.headers import plain
+from dialact.transcripts.headers import Headers, plain
 from dialact.transcripts.limits import MAX_CODEBOOK_BYTES, check_size
+from dialact.transcripts.options import ReadOptions
 from dialact.transcripts.read import read_plain_table
-from dialact.transcripts.text import decode
+from dialact.transcripts.readers import READERS
+from dialact.transcripts.readers.source import Source
 
 _NAME_HEADER = re.compile(
     r"(\w*names?|first|last|given|family|preferred|alias(es)?|students?|pupils?|speakers?|roster)"
@@ -21,40 +24,40 @@ _NAME_HEADER = re.compile(
 
 def read_roster(path: Path, encoding: str | None = None) -> list[list[str]]:
     """Each person's names. A row is a person; where there is a header, only the columns of names are read."""
-    if not path.is_file():
-        raise InputError(f"The roster {path} was not found. Check the path given to --roster.")
-    rows = [[tidy_name(cell) for cell in row] for row in _rows(path, encoding) if any(row)]
-    for place, row in enumerate(rows[:5]):
-        if named := [column for column, cell in enumerate(row) if _NAME_HEADER.fullmatch(plain(cell))]:
-            width = len(row)
-            rows = [
-                [cell for column, cell in enumerate(row) if column in named or column >= width]
-                for row in rows[place + 1 :]
-            ]
-            break
-    people = [names for row in rows if (names := [cell for cell in row if any(map(str.isalpha, cell))])]
-    if not people:
-        raise InputError(f"The roster {path} holds no names. A person on each line is expected.")
+    try:
+        people = [names for rows in _tables(path, encoding) for names in _people(rows)]
+        if not people:
+            raise InputError("it holds no names. A person on each line is expected.")
+    except (InputError, OSError, UnicodeError, csv.Error) as error:
+        raise InputError(f"The roster {path}: {error}") from None
     if len(people) == 1 and len(people[0]) > 3:  # the whole class on one line
         return [[name] for name in people[0]]
     # A first and a last name in two cells are also said together.
-    return [
-        [" ".join(names[:2]), *names] if names[1:] and " " not in names[0] + names[1] else names for names in people
-    ]
+    return [[" ".join(own[:2]), *own] if own[1:] and " " not in own[0] + own[1] else own for own in people]
 
 
-def _rows(path: Path, encoding: str | None) -> list[list[str]]:
-    if path.suffix.lower() in (".xlsx", ".xls", ".ods"):
-        table = read_plain_table(path)
-        return [[re.sub(r"^column_\d+$", "", name) for name in table.columns], *table.to_numpy().tolist()]
-    try:
-        check_size(path.stat().st_size, MAX_CODEBOOK_BYTES)
-        text = decode(path.read_bytes(), encoding)
-        if "\0" in text:
-            raise InputError("it is not plain text. Save it as .txt, .csv or .xlsx.")
-        return list(csv.reader(re.sub("[;\t]", ",", text).splitlines()))
-    except (InputError, UnicodeError, csv.Error) as error:
-        raise InputError(f"The roster {path}: {error}") from None
+def _tables(path: Path, encoding: str | None) -> list[list[list[str]]]:
+    source = Source.at(path, Headers(ReadOptions(encoding=encoding), Codebook()))
+    check_size(source.size, MAX_CODEBOOK_BYTES)
+    if READERS.get(source.suffix) == "spreadsheet":
+        from dialact.transcripts.readers.spreadsheet import worksheet_rows
+
+        return worksheet_rows(source)
+    if READERS.get(source.suffix, "plain") not in ("plain", "delimited") or not source.opening:
+        raise InputError("a .txt, .csv or .xlsx file with a person on each line is expected.")
+    return [list(csv.reader(re.sub("[;\t]", ",", line) for line in source.lines()))]
+
+
+def _people(cells: list[list[str]]) -> list[list[str]]:
+    rows = [[tidy_name(cell) for cell in row] for row in cells if any(row)]
+    for place, header in enumerate(rows[:5]):
+        others = {column for column, cell in enumerate(header) if cell and not _NAME_HEADER.fullmatch(plain(cell))}
+        if len(others) < sum(map(bool, header)):
+            below = [[cell for column, cell in enumerate(row) if column not in others] for row in rows[place + 1 :]]
+            # Above a table stands its title, but above a heading in a list stand more names.
+            rows = below if sum(map(bool, header)) > 1 else rows[:place] + below
+            break
+    return [names for row in rows if (names := [cell for cell in row if any(map(str.isalpha, cell))])]
 
 
 def read_key(path: Path) -> dict[str, str]:

@@ -16,14 +16,14 @@ from dialact.transcripts.table import column
 # Words that say what somebody is, not who.
 _GENERIC = word_set(
     "teacher teachers tch tchr tutor instructor lecturer professor student students pupil pupils learner child "
-    "children kid kids boy boys girl girls class whole all both everyone everybody several multiple many some other "
-    "others another unknown unidentified unnamed unclear inaudible none speaker speakers participant person group "
-    "team table pair male female man woman adult voice interviewer interviewee researcher observer facilitator "
-    "moderator host guest assistant aide agent customer user system mother father parent chi mot fat inv ss sn st ta "
-    "mr mrs ms mx miss dr prof sir madam jr the and of to from off camera he him she her they them iphone ipad"
+    "children kid kids boy boys girl girls class whole all both everyone everybody someone partner several multiple "
+    "many some other others another unknown unidentified unnamed unclear inaudible none speaker speakers participant "
+    "person group team table pair male female man woman adult voice video interviewer interviewee researcher observer "
+    "facilitator moderator host guest assistant aide agent customer user system mother father parent chi mot fat inv "
+    "ss sn st ta mr mrs ms mx miss dr prof sir madam jr the and of to from off camera he him she her they them iphone "
+    "ipad"
 )
-_PARTICLES = word_set("de del della der den di da dos du la le van von bin al el")
-_SEVERAL = re.compile(r"\s+(?:and|\+)\s+|\s*[&/;]\s*")
+_SEVERAL = re.compile(r",?\s+(?:and|\+)\s+|\s*[&/;]\s*|,\s*(?=.*(?:,| and ))")
 _PART = re.compile(r"[^\s,_.()\[\]|@\d]+")
 
 
@@ -87,8 +87,9 @@ def _with_parts(key: Mapping[str, str]) -> dict[str, str]:
     spelt = {}
     for name, pseudonym in key.items():
         for part in _PART.findall(re.sub(r"['’]s\b", "", name)):
-            for piece in {part, *part.split("-")} - _PARTICLES:
-                if len(piece) > 1 and _is_personal(piece):
+            for piece in {part, *part.split("-")}:
+                # In `Ann de Wit` or `Ann red shirt`, the words without a capital are no names.
+                if len(piece) > 1 and _is_personal(piece) and (name.islower() or not piece.islower()):
                     owners[words(piece)].add(pseudonym)
                     spelt[words(piece)] = piece
     # A first name that several people share cannot be given to one of them.

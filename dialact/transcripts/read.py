@@ -74,7 +74,7 @@ def read_in_dialogues(paths: Paths, options: ReadOptions | None = None, rows: in
     ends = np.flatnonzero(np.maximum.accumulate(last_row[dialogues]) == np.arange(len(turns))) + 1
     start = 0
     while start < len(turns):
-        end = ends[min(np.searchsorted(ends, start + rows), len(ends) - 1)]
+        end = ends[min(int(np.searchsorted(ends, start + rows)), len(ends) - 1)]
         yield turns.iloc[start:end].reset_index(drop=True)
         start = end
 
@@ -184,7 +184,7 @@ def _assemble(named: list[tuple[str, Sheet]], headers: Headers) -> pd.DataFrame:
     for name in names:
         cells: list[Any] = []
         for sheet in sheets:
-            cells += sheet.columns.pop(name, None) or [np.nan if name in numbers else ""] * len(sheet.rows)
+            cells += sheet.columns.pop(name, []) or [np.nan if name in numbers else ""] * len(sheet.rows)
         if name in numbers:
             columns[name] = pd.to_numeric(pd.Series(cells, dtype=object), errors="coerce").astype(float)
         else:

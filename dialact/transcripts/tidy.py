@@ -2,12 +2,12 @@
 
 import math
 import re
-import unicodedata
 from collections import defaultdict
 from itertools import accumulate, count
+from unicodedata import normalize
 
 from dialact.errors import InputError
-from dialact.transcripts.cells import each, seconds, tidy_name, whole_number
+from dialact.transcripts.cells import each, number, seconds, tidy_name, whole_number
 from dialact.transcripts.codes import tidy_codes
 from dialact.transcripts.headers import USUAL, Headers, companion, is_turn_table, plain
 from dialact.transcripts.limits import MAX_TURN_CHARACTERS
@@ -16,6 +16,7 @@ from dialact.transcripts.sheet import Sheet
 from dialact.transcripts.units import split_sentences
 
 _MILLISECONDS = re.compile(r"(?<![a-z])(ms|msec|milliseconds)\b|[a-z]Ms\b|\bMS\b|_MS\b")
+_PADDING = " \t\r\n\0"
 _LONGEST_RECORDING = 1e7  # seconds; a larger number is a date
 
 
@@ -83,15 +84,21 @@ def _tidy_text(sheet: Sheet, exact: bool) -> None:
             f"{MAX_TURN_CHARACTERS:,}. Break it into shorter turns."
         )
     if not exact:
-        sheet.columns["text"] = [unicodedata.normalize("NFC", text.strip(" \t\r\n\xa0\0")) for text in texts]
+        sheet.columns["text"] = [
+            text.strip(_PADDING) if text.isascii() else normalize("NFC", text).replace("\xa0", " ").strip(_PADDING)
+            for text in texts
+        ]
 
 
 def _dialogues(sheet: Sheet, exact: bool) -> list[str]:
     if "dialogue" not in sheet.columns:
         return [""] * len(sheet.rows)
     ids = sheet.columns["dialogue"] if exact else each(tidy_name, sheet.columns["dialogue"])
+    distinct = dict.fromkeys(ids)
+    if len({normalize("NFKC", name).casefold() for name in distinct}) < len(distinct) and not exact:
+        sheet.notes.append("some dialogue ids differ only in letter case, and were read as different dialogues")
     # People often give the id on a dialogue's first row only.
-    return ids if all(ids) else list(accumulate(ids, lambda above, cell: cell or above))
+    return ids if all(distinct) else list(accumulate(ids, lambda above, cell: cell or above))
 
 
 def _drop_empty(sheet: Sheet, headers: Headers, text_header: str) -> None:
@@ -139,17 +146,19 @@ def _read_times(sheet: Sheet, name: str, header: str) -> None:
 def _read_numbers(sheet: Sheet, header: str) -> None:
     cells = sheet.columns[header]
 
-    def number(cell: str) -> float:
-        written = cell.strip().replace(",", ".")
+    def share(cell: str) -> float:
         try:
-            return math.nan if written in ("", "NA") else float(written.rstrip("%")) / (100 if "%" in written else 1)
+            return float(cell or "nan")
         except ValueError:
-            place = sheet.place(cells.index(cell))
+            value = number(cell.strip().removesuffix("%")) / (100 if "%" in cell else 1)
+        if math.isnan(value) and cell.strip() not in ("", "NA"):
             raise InputError(
-                f"{place}: {header} holds {cell[:40]!r}, but a number is expected. Correct it, or rename the column."
-            ) from None
+                f"{sheet.place(cells.index(cell))}: {header} holds {cell[:40]!r}, but a number is expected. "
+                "Correct it, or rename the column."
+            )
+        return value
 
-    sheet.columns[header] = each(number, cells)
+    sheet.columns[header] = each(share, cells)
 
 
 def _turn_number(cell: str) -> int | None:
@@ -177,8 +186,8 @@ def _number_turns(sheet: Sheet, header: str | None) -> None:
             silent = sorted(set(rows).difference(spoken)) if len(spoken) < len(rows) else []
             last = max(filter(None, own), default=0)
             rows, own = spoken + silent, [*own, *range(last + 1, last + 1 + len(silent))]
-        for row, number in zip(rows, own, strict=True):
-            numbers[row] = number or 0
+        for row, turn in zip(rows, own, strict=True):
+            numbers[row] = turn or 0
     if header and numbers == given:
         _rename(sheet, {"turn": header})
     else:

@@ -66,7 +66,7 @@ class Ingested:
 def ingest(paths: Paths, options: ReadOptions, outputs: Outputs, names: Pseudonymising | None = None) -> Ingested:
     """Read and write what can be read. Files that cannot are in the result, each with its error."""
     files = find_files(paths)
-    inputs = [*files, *filter(None, [options.codebook, names and names.roster])]
+    inputs = [*files, *filter(None, [options.codebook, names.roster if names else None])]
     key_path = _key_path(names, outputs) if names else None
     _check_outputs(outputs, key_path, inputs)
     roster = read_roster(names.roster, options.encoding) if names and names.roster else []

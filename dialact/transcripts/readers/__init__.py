@@ -52,9 +52,9 @@ def read_sheets(path: Path, headers: Headers) -> list[Sheet]:
     except OSError as error:
         raise InputError(f"it cannot be opened ({error.strerror or error}).") from error
     except UnicodeError as error:
+        tried = headers.options.encoding or source.encoding or "readable"
         raise InputError(
-            f"it is not {headers.options.encoding or source.encoding or 'readable'} text throughout. Save it as UTF-8, or give its encoding with "
-            "--encoding, such as --encoding cp1252."
+            f"it is not {tried} text throughout. Save it as UTF-8, or give its encoding, such as --encoding cp1252."
         ) from error
     if source.encoding and not source.encoding.startswith("utf") and not headers.options.encoding:
         sheets[0].notes.append(f"read as {source.encoding}; if its accents look wrong, give --encoding")

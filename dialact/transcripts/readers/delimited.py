@@ -22,6 +22,7 @@ class _Layout:
     place: int  # of the header row
     header: list[str]
     score: int
+    is_regular: bool  # most rows have the separator too
 
     @property
     def spaced(self) -> bool:
@@ -41,26 +42,25 @@ def read(source: Source) -> list[Sheet]:
 
 
 def looks_delimited(source: Source) -> bool:
-    """Whether text of no stated format is a table: its header is made of short names, and enough of them are known."""
+    """Whether text of no stated format is a table: it has known headers, and rows divided in the same way."""
     layout = _layout(source)
-    if (
-        any(len(name) > 40 or ":" in name for name in layout.header)
-        or layout.header[:1] == [""]
-        and layout.separator == "|"
-    ):
+    is_markdown = layout.separator == "|" and layout.header[:1] == [""]
+    if is_markdown or not layout.is_regular or any(len(name) > 40 or ":" in name for name in layout.header):
         return False
-    return layout.score > 1 or (
-        layout.score == 1 and layout.place == 0 and (layout.header == ["text"] or len(layout.header) > 1)
-    )
+    if layout.score == 1 and layout.place == 0:  # "Lesson 4, transcript" is a title
+        return layout.header == ["text"] or (len(layout.header) > 1 and not layout.spaced)
+    return layout.score > 1
 
 
 def _layout(source: Source) -> _Layout:
     lines = list(islice(io.StringIO(source.opening, newline=""), HEADER_SEARCH_ROWS))
     layouts = []
     for separator in _SEPARATORS:
-        rows = list(islice(csv.reader(lines, delimiter=separator), HEADER_SEARCH_ROWS)) or [[]]
+        rows = list(csv.reader(lines, delimiter=separator)) or [[]]
         place = header_row(rows, source.headers)
-        layouts.append(_Layout(separator, place, rows[place], source.headers.score(rows[place])))
+        header, body = rows[place], [row for row in rows[place + 1 :] if row]
+        is_regular = 2 * sum(len(row) >= min(len(header), 2) for row in body) >= len(body)
+        layouts.append(_Layout(separator, place, header, source.headers.score(header), is_regular))
     usual = "\t" if source.suffix == ".tsv" else ","
     return max(layouts, key=lambda layout: (layout.score, -layout.place, len(layout.header), layout.separator == usual))
 

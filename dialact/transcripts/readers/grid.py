@@ -42,9 +42,11 @@ def grid_sheet(format: str, rows: Iterable[Sequence[Any]], headers: Headers, pla
         check_cells(count + len(batch), max(len(columns), *map(len, batch)))
         parts = list(zip_longest(*batch, fillvalue=""))
         columns += [[""] * count for _ in parts[len(columns) :]]
-        for cells, part in zip_longest(columns, parts, fillvalue=("",) * len(batch)):
+        parts += [("",) * len(batch)] * (len(columns) - len(parts))
+        for cells, part in zip(columns, parts, strict=True):
             # In a long file, equal cells share one string: speakers and codes then cost next to no memory.
-            cells += map({}.setdefault, part, part) if count > _SHORT and isinstance(part[0], str) else part
+            shared: dict[str, str] = {}
+            cells += map(shared.setdefault, part, part) if count > _SHORT and isinstance(part[0], str) else part
         count += len(batch)
     sheet = Sheet(format, {}, range(place + 2, place + 2 + count))
     sheet.skipped = +Counter({"above the header": sum(map(any, head[:place]))})
@@ -54,9 +56,9 @@ def grid_sheet(format: str, rows: Iterable[Sequence[Any]], headers: Headers, pla
 
 def _name_columns(sheet: Sheet, names: list[str], columns: list[list[Any]], headers: Headers) -> None:
     vital = {*USUAL["text"], *USUAL["label"], *map(plain, headers.schemes)}
-    for number, (name, cells) in enumerate(zip_longest(names, columns, fillvalue=""), start=1):
-        name = name.strip().lstrip("\ufeff")
+    for place, cells in enumerate(columns):
+        name = names[place].strip().lstrip("\ufeff") if place < len(names) else ""
         if name in sheet.columns and plain(name) in vital and any(cells) and cells != sheet.columns[name]:
             raise InputError(f"two columns are headed {name!r}, so it is unclear which to read. Rename one of them.")
         if name or any(cell != "" for cell in cells):
-            sheet.columns[sheet.free_name(name or f"column_{number}")] = cells or []
+            sheet.columns[sheet.free_name(name or f"column_{place + 1}")] = cells

@@ -90,8 +90,8 @@ def is_metadata(name: str) -> bool:
 def is_name(name: str) -> bool:
     """Whether words could be somebody's name, judged by their shape alone."""
     bare = re.sub(r"\s*[(\[][^()\[\]]*[)\]]", "", name) or name
-    words = bare.split()
-    if not words or len(words) > 6 or re.search(r"""[!"“”;=<>{}。，]|\w{5}\. |[^\W\d]{3}\?|,$|^['‘(]""", bare):
+    words = re.sub(r"^(An?|The) (?=\w+$)", "", bare).split()
+    if not words or len(words) > 6 or re.search(r"""[!"“”;=<>{}。，]|\w{5}\. |\?\s+\w|,$|^['‘(]""", bare):
         return False
     if len(words) == 1 and not words[0].isascii() and len(bare) > 12 and bare.lower() == bare.upper():
         return False  # a clause in a script without spaces
