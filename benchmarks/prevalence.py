@@ -1,6 +1,7 @@
 """Do the corrected shares of `dialact report` hold? Coverage, error and width over repeated audits.
 
 python benchmarks/prevalence.py simulation
+python benchmarks/prevalence.py differences
 python benchmarks/prevalence.py talkmoves CORPORA [--split dev]
 python benchmarks/prevalence.py size CORPORA
 """
@@ -85,13 +86,17 @@ def simulation(runs: int = 1000) -> None:
                 true.append(whole.truth.mean(axis=0))
                 raw.append(np.abs(whole.predicted.mean(axis=0) - true[-1]))
             keep(f"simulation {share} {design}", 0, **summary(found, np.array(true)), raw_error=np.mean(raw, axis=0))
+
+
+def differences(runs: int = 1000) -> None:
+    """Two conditions with lessons of their own, in which the code's shares are 15% and 10% in the long run."""
     for count in (4, 20):
-        random = np.random.default_rng(0)
-        found = [
-            difference(*(corrected_shares(audit(lessons(random, s, count), "stratified", random)) for s in (0.15, 0.1)))
-            for _ in range(runs)
-        ]
-        keep(f"simulation difference {count} lessons a group", 0, **summary(found, np.array([0.05, -0.05])))
+        random, found = np.random.default_rng(0), []
+        for _ in range(runs):
+            one, other = (audit(lessons(random, share, count), "equal", random) for share in (0.15, 0.1))
+            other = replace(other, dialogue=other.dialogue + count)
+            found.append(difference(corrected_shares(one), corrected_shares(other)))
+        keep(f"differences {count} lessons a group", 0, **summary(found, np.array([0.05, -0.05])))
 
 
 def talkmoves(corpora: Path, split: str, runs: int = 200) -> None:
@@ -140,6 +145,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parts = parser.add_subparsers(dest="part", required=True)
     parts.add_parser("simulation").set_defaults(run=lambda _: simulation())
+    parts.add_parser("differences").set_defaults(run=lambda _: differences())
     on_talkmoves, on_size = parts.add_parser("talkmoves"), parts.add_parser("size")
     on_talkmoves.add_argument("--split", choices=SPLITS[1:], default="test")
     on_talkmoves.set_defaults(run=lambda given: talkmoves(given.corpora, given.split))

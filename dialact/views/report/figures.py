@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -66,12 +67,12 @@ def _groups(comparison: Comparison, codes: list[str]) -> Figure:
     if len(groups) > MOST_SIDE_BY_SIDE:
         names = sorted(groups, key=lambda name: -groups[name].turns)[:MOST_ROWS]
         shares = np.array([groups[name].table["estimate"].fillna(groups[name].table["uncorrected"]) for name in names])
-        rows = [f"{name} *" if groups[name].status == UNCORRECTED else name for name in names]
-        return _heat_maps({"": shares}, rows, codes, ("", "code"), "share of the group's turns", 100 * shares.max())
+        starred = [f"{name} *" if groups[name].status == UNCORRECTED else name for name in names]
+        return _heat_maps({"": shares}, starred, codes, ("", "code"), "share of the group's turns", 100 * shares.max())
     figure, axes = plot(6, 0.3 + (0.14 + 0.09 * len(groups)) * len(codes))
     for place, (name, group) in enumerate(groups.items()):
         rows = np.arange(len(codes)) + 0.7 * ((place + 0.5) / len(groups) - 0.5)
-        style = {"color": (*COLOURS[:-1], INK)[place], "marker": _MARKERS[place]}
+        style: dict[str, Any] = {"color": (*COLOURS[:-1], INK)[place], "marker": _MARKERS[place]}
         # The space keeps matplotlib from hiding a name that begins with an underscore.
         if group.status == UNCORRECTED:
             name = f" {label(name)} (uncorrected)"
@@ -82,7 +83,7 @@ def _groups(comparison: Comparison, codes: list[str]) -> Figure:
     return figure
 
 
-def _intervals(axes: Axes, table: pd.DataFrame, rows: Floats, **style: str) -> None:
+def _intervals(axes: Axes, table: pd.DataFrame, rows: np.ndarray, **style: Any) -> None:
     reach = np.abs([table["low"] - table["estimate"], table["high"] - table["estimate"]])
     axes.errorbar(table["estimate"], rows, xerr=reach, linestyle="", markersize=4.5, linewidth=1.5, **style)
 
@@ -157,8 +158,8 @@ def _heat_maps(
     bar = figure.add_axes((len(panels) * (1 + 0.25 / width) if beside else 1 + 0.25 / width, 0, 0.12 / width, 1))
     for place, (title, values) in enumerate(panels.items()):
         if place:
-            offset = (place * (1 + 0.25 / width), 0) if beside else (0, -place * (1 + 0.6 / height))
-            axes = figure.add_axes((*offset, 1, 1))
+            left, bottom = (place * (1 + 0.25 / width), 0) if beside else (0, -place * (1 + 0.6 / height))
+            axes = figure.add_axes((left, bottom, 1, 1))
         values = values if signed else 100 * values
         axes.set(facecolor="#DDDDDD", title=title, xticks=[], yticks=[])
         colours = "RdBu" if signed else "Blues"

@@ -57,7 +57,7 @@ def _drawn(report: Report, paths: list[Path], folder: Path | None, force: bool) 
         check_output(path, force)
     pages = [path for path in paths if _kind(path) == "html"]
     wanted = {*pictures.values(), *((name, "svg") for name in drawings if pages)}
-    saved = {}
+    saved: dict[tuple[str, str], bytes] = {}
     with canvas.styled(), progress.bar("Drawing", len(drawings)) as advance:
         for name, draw in drawings.items():
             if kinds := [kind for kind in PICTURES if (name, kind) in wanted]:

@@ -105,9 +105,7 @@ def _manifests(corpus: Corpus, asked: str | None) -> dict[str, Manifest | None]:
     if asked:
         folder = models.find(asked)
         return {reference(folder): read_manifest(folder)}
-    predicted = {
-        fold(code) for code, used in zip(corpus.codes, corpus.coded.predicted.any(axis=0), strict=True) if used
-    }
+    predicted = {fold(corpus.codes[place]) for place in np.flatnonzero(corpus.coded.predicted.any(axis=0))}
     found: dict[str, Manifest | None] = {}
     for name in filter(None, column(corpus.turns, corpus.scheme.model).unique()):
         found[name] = None

@@ -57,9 +57,9 @@ def as_corpus(turns: pd.DataFrame, scheme: Scheme) -> Corpus:
             + choices(scheme.name, [name for name in others or turns if name != scheme.name])
         )
     truth, guess = np.split(holds, 2)
-    by_hand = truth.any(axis=1)
+    by_hand, by_model = np.split(np.asarray(holds.any(axis=1)), 2)
     order = np.argsort(-np.where(by_hand[:, None], truth, guess).sum(axis=0), kind="stable")
-    unseen = guess.any(axis=1) & ~by_hand
+    unseen = by_model & ~by_hand
     rows = np.flatnonzero(by_hand | unseen)
     audited = scheme.is_audit(turns) & by_hand
     chance = _chances(turns, scheme, audited, int(unseen.sum()))

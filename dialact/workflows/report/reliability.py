@@ -79,7 +79,7 @@ def _calibration(confidence: Floats, right: Holds, weights: Floats) -> pd.DataFr
 
 
 def _errors(groups: dict[str, pd.Series], rows: np.ndarray, wrong: Holds, weights: Floats) -> pd.DataFrame:
-    table = []
+    table: list[tuple] = []
     for by, cells in groups.items():
         place, names = pd.factorize(cells)
         drawn = np.bincount(place[rows], minlength=len(names))
