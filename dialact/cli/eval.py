@@ -1,36 +1,116 @@
 from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any
 
-from dialact.cli.options import Device, Ignore, Json, ModelName, Paths
+from typer import Option
+
+from dialact.cli.options import Device, Ignore, Json, ModelName, Paths, Seed
 from dialact.cli.reading import reads_transcripts
+from dialact.cli.settings import takes_settings
+from dialact.errors import InputError
+from dialact.methods import METHODS
 from dialact.transcripts.options import ReadOptions
 
 
 @reads_transcripts
+@takes_settings
 def command(
     paths: Paths,
     reading: ReadOptions,
+    settings: dict[str, Any],
     model_name: ModelName = None,
+    method: Annotated[
+        list[str] | None, Option(metavar="NAME", help=f"A method to compare; may be repeated: {', '.join(METHODS)}.")
+    ] = None,
+    folds: Annotated[
+        int | None, Option(min=2, metavar="K", help="Cross-validate over K folds of dialogues. Default: 5.")
+    ] = None,
+    shots: Annotated[
+        list[str] | None, Option(metavar="N,N...", help="Compare with this many examples of each code.")
+    ] = None,
+    seeds: Annotated[
+        int | None, Option(min=1, metavar="N", help="Repeat with N seeds. Default: 3 with --shots alone, else 1.")
+    ] = None,
+    seed: Seed = 0,
     ignore: Ignore = None,
     device: Device = "auto",
     as_json: Json = False,
 ) -> None:
-    """Score a model against hand-coded turns that it did not learn from.
+    """Score a model against hand-coded turns that it did not learn from, or compare methods.
+
+    With --method, --folds, --shots or --seeds, each method is trained and scored on the same held-out dialogues, and
+    no model is stored.
 
     \b
     Examples:
       dialact eval transcripts.csv
       dialact eval test.csv --model moves@2 --json
+      dialact eval transcripts.csv --method linear --method crf --folds 5
+      dialact eval transcripts.csv --method linear --method prototype --shots 5,10,30
     """
+    if not (method or folds or shots or seeds):
+        for name in settings:
+            raise InputError(
+                f"--{name.replace('_', '-')} sets how a method is trained, but a stored model is scored as it is. "
+                "Leave it out, or add --method."
+            )
+        _score_model(paths, reading, model_name, ignore or [], device, as_json)
+        return
+    if model_name:
+        raise InputError(
+            "--model scores a stored model, while --method, --folds, --shots and --seeds train new ones to compare. "
+            "Give one or the other."
+        )
+
+    from dialact.transcripts.codebook import load_codebook
+    from dialact.transcripts.read import read
+    from dialact.views.comparison import comparison_view
+    from dialact.views.terminal import show, show_json
+    from dialact.workflows.compare import compare
+
+    paths, counts = _shot_counts(paths, shots) if shots else (paths, [])
+    comparison = compare(
+        read(paths, reading),
+        [name.strip() for names in method or ["linear"] for name in names.split(",")],
+        folds=folds,
+        shots=counts,
+        seeds=seeds,
+        seed=seed,
+        label_column=reading.label_column,
+        ignore=ignore or (),
+        settings=settings,
+        known_codes=list(load_codebook(reading.codebook).definitions(reading.label_column)),
+        device=device,
+    )
+    if as_json:
+        show_json(comparison)
+    else:
+        show(*comparison_view(comparison))
+
+
+def _shot_counts(paths: list[Path], shots: list[str]) -> tuple[list[Path], list[int]]:
+    """The real paths and the counts: in `--shots 10 30 70`, the later numbers arrive as paths."""
+    strays = [path for path in paths[1:] if str(path).replace(",", "").isdecimal() and not path.exists()]
+    given = " ".join([*shots, *map(str, strays)])
+    counts = given.replace(",", " ").split()
+    if not counts or not all(count.isdecimal() for count in counts):
+        raise InputError(f"--shots got {given!r}, but expects whole numbers, as in --shots 10,30,70.")
+    return [path for path in paths if path not in strays], [int(count) for count in counts]
+
+
+def _score_model(
+    paths: list[Path], reading: ReadOptions, name: str | None, ignore: list[str], device: str, as_json: bool
+) -> None:
     from dialact.transcripts.read import read
     from dialact.views.scores import confusion_table, score_tables
     from dialact.views.terminal import show, show_json
     from dialact.workflows.evaluate import LEFT_OUT, evaluate
     from dialact.workflows.model import load
 
-    model = load(model_name)
+    model = load(name)
     if reading.label_column == "label":
         reading = replace(reading, label_column=model.manifest.label_column)
-    card = evaluate(read(paths, reading), model, label_column=reading.label_column, ignore=ignore or (), device=device)
+    card = evaluate(read(paths, reading), model, label_column=reading.label_column, ignore=ignore, device=device)
     if as_json:
         show_json(card)
         return
