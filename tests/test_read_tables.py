@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dialact import InputError, ReadOptions, read
-from dialact.transcripts.formulas import guard, guard_column, unguard, unguard_column
+from dialact.transcripts.formulas import guard, unguard
 from dialact.transcripts.read import as_turn_table, read_in_dialogues, read_plain_table
 
 CLEAN = [["Ann", "Well, it’s ½", "claim"], ["Ben", "None", ""]]
@@ -39,6 +39,7 @@ def workbook(name, **sheets):
         'Transcript,,\nDate,3 May,\n\nwho,sentence,dialogue_act\nAnn,"Well, it’s ½",claim\nBen,None,',
         'speaker,text,label\nAnn,"Well, it’s ½",claim,\nBen,None,,\n',
         'speaker,dialogue,label\nAnn,"Well, it’s ½",claim\nspeaker,dialogue,label\nBen,None,\n',
+        "Utterance #|Speaker|Transcript|Code\n1|Ann|Well, it’s ½|claim\n2|Ben|None|\n",
         "speaker\ttext\tlabel\nAnn\tWell, it’s ½\tclaim\nBen\tNone\t\n",
     ],
 )
@@ -287,7 +288,6 @@ def test_a_table_without_speech_can_be_read_plainly():
 @given(st.text("'=+-@\t\r 1.ex", max_size=6))
 def test_unguard_undoes_guard(cell):
     assert unguard(guard(cell)) == cell
-    assert unguard_column(guard_column(pd.Series([cell])))[0] == cell
 
 
 def test_only_formulas_are_guarded():

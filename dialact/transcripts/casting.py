@@ -17,15 +17,16 @@ def fill_roles(turns: pd.DataFrame, headers: Headers) -> pd.DataFrame:
     name shows; else the one that its speaker is usually coded in; else the role left over in that dialogue.
     """
     patterns = [*parse_patterns(headers.options.roles), *headers.codebook.speakers]
-    written = column(turns, "role").to_numpy(dtype=object)
-    if not patterns or (written != "").all():
+    if not patterns:
         return turns
+    written = np.asarray(column(turns, "role"))
     coded = np.full(len(turns), "", dtype=object)
     for name, rules in headers.schemes.items():
         if len(rules.roles) == 1 and name in turns:
-            coded[turns[name].to_numpy(dtype=object) != ""] = rules.roles[0]
+            coded[np.asarray(turns[name]) != ""] = rules.roles[0]
 
-    rows = list(zip(turns["dialogue"].tolist(), column(turns, "speaker").tolist(), written, coded, strict=True))
+    parts = (np.asarray(turns["dialogue"]), np.asarray(column(turns, "speaker")), written, coded)
+    rows = list(zip(*(part.tolist() for part in parts), strict=True))
     cast = Counter(rows)
     usual = {(dialogue, speaker): role for (dialogue, speaker, _, role), _ in cast.most_common()[::-1] if role}
     by_name = {speaker: role_of(speaker, patterns) for speaker in {member[1] for member in cast}}

@@ -5,6 +5,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Any, TypeVar
 
 Value = TypeVar("Value")
@@ -41,6 +42,7 @@ def as_text(value: Any) -> str:
     return "" if value is None else str(value)
 
 
+@lru_cache(maxsize=2**12)
 def tidy_name(cell: str) -> str:
     """A header, speaker or code without the differences that nobody can see."""
     return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", cell)).split())
@@ -59,6 +61,7 @@ def number(cell: str) -> float:
     return float(written.replace(",", ".")) if _NUMBER.fullmatch(written) else math.nan
 
 
+@lru_cache(maxsize=2**14)
 def seconds(cell: str) -> float:
     """`65.2`, `1:05.2` or `0:1:5,2` in seconds; NaN for anything else."""
     if clock := _TIME.fullmatch(cell.strip()):

@@ -24,7 +24,7 @@ def duplicate_groups(turns: pd.DataFrame) -> Numbers:
     dialogues, names = pd.factorize(turns["dialogue"])
     if len(names) < 2:
         return dialogues
-    owners, sentences, letters = _sentences(turns["text"].tolist(), dialogues)
+    owners, sentences, letters = _sentences(np.asarray(turns["text"]).tolist(), dialogues)
     parent = _first_copies(owners, sentences, len(names))
     distinct = parent[owners] == owners
     for first, second in _overlaps(owners[distinct], sentences[distinct], letters, len(names)):
@@ -37,7 +37,8 @@ def duplicate_groups(turns: pd.DataFrame) -> Numbers:
 
 def duplicate_names(turns: pd.DataFrame) -> list[list[str]]:
     """The names of the dialogues in each group of two or more."""
-    members = pd.DataFrame({"group": duplicate_groups(turns), "dialogue": turns["dialogue"]}).drop_duplicates()
+    members = pd.DataFrame({"group": duplicate_groups(turns), "dialogue": turns["dialogue"]})
+    members = members[~members["dialogue"].duplicated()]
     members = members[members["group"].duplicated(keep=False)]
     return [list(names) for _, names in members.groupby("group")["dialogue"]]
 

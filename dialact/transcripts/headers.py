@@ -114,8 +114,10 @@ class Headers:
                 )
         for name, rules in self.schemes.items():
             take(name, [name, rules.name, *rules.columns])
-        take("text", [*USUAL["text"], *self.codebook.columns.get("text", ())])
+        usual = [*USUAL["text"], *self.codebook.columns.get("text", ())]
+        take("text", usual, lambda header: header == "text" or not "".join(cells(header)[:50]).isdecimal())
         take("text", _TEXT_IF_SPEECH, lambda header: _is_speech(cells(header), alone="speaker" in map(plain, headers)))
+        take("text", usual)  # a column of numbers, such as `Utterance #`, only if there is nothing better
         for name in ("speaker", "role", "dialogue", "turn", "start", "end"):
             take(name, [*USUAL[name], *self.codebook.columns.get(name, ())])
         scheme = self.options.label_column

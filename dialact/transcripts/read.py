@@ -108,7 +108,7 @@ def read_plain_table(path: str | Path, encoding: str | None = None) -> pd.DataFr
 
 
 def describe_skipped(skipped: Counter[str]) -> str:
-    return ", ".join(f"{count:,} {reason}" for reason, count in skipped.most_common() if count)
+    return ", ".join(f"{reason} ({count:,})" for reason, count in skipped.most_common() if count)
 
 
 def as_turn_table(table: pd.DataFrame, options: ReadOptions | None = None, name: str = "dialogue") -> pd.DataFrame:
@@ -185,10 +185,12 @@ def _assemble(named: list[tuple[str, Sheet]], headers: Headers) -> pd.DataFrame:
         cells: list[Any] = []
         for sheet in sheets:
             cells += sheet.columns.pop(name, []) or [np.nan if name in numbers else ""] * len(sheet.rows)
-        if name in numbers:
-            columns[name] = pd.to_numeric(pd.Series(cells, dtype=object), errors="coerce").astype(float)
+        if name in numbers:  # one file may hold as text what another holds as a scheme's numbers
+            columns[name] = pd.to_numeric(np.array(cells, dtype=object), errors="coerce").astype(float)
+        elif name == "turn":
+            columns[name] = np.fromiter(cells, np.int64, len(cells))
         else:
-            columns[name] = pd.Series(cells, dtype=np.int64 if name == "turn" else str)
+            columns[name] = pd.array(np.fromiter(cells, object, len(cells)), dtype="str", copy=False)
     return fill_roles(pd.DataFrame(columns, copy=False), headers)
 
 

@@ -3,7 +3,8 @@
 import math
 import re
 from collections import defaultdict
-from itertools import accumulate, count
+from functools import lru_cache
+from itertools import accumulate, count, groupby
 from unicodedata import normalize
 
 from dialact.errors import InputError
@@ -103,9 +104,9 @@ def _dialogues(sheet: Sheet, exact: bool) -> list[str]:
 
 def _drop_empty(sheet: Sheet, headers: Headers, text_header: str) -> None:
     texts = sheet.columns["text"]
-    suspects = [row for row, text in enumerate(texts) if not text or text == text_header or text.isspace()]
-    if not suspects:
+    if all(map(str.strip, texts)) and text_header not in texts:
         return
+    suspects = [row for row, text in enumerate(texts) if not text or text == text_header or text.isspace()]
     others = [cells for name, cells in sheet.columns.items() if name not in ("dialogue", "text")]
     codes = [sheet.columns[name] for name in headers.schemes if name in sheet.columns]
     reasons: defaultdict[str, list[int]] = defaultdict(list)
@@ -161,6 +162,7 @@ def _read_numbers(sheet: Sheet, header: str) -> None:
     sheet.columns[header] = each(share, cells)
 
 
+@lru_cache(maxsize=2**14)
 def _turn_number(cell: str) -> int | None:
     digits = whole_number(cell.strip())
     return int(digits) if digits.isdecimal() and len(digits) < 16 else None
@@ -169,25 +171,26 @@ def _turn_number(cell: str) -> int | None:
 def _number_turns(sheet: Sheet, header: str | None) -> None:
     """Keep the file's numbers in each dialogue where they tell its turns apart; number the others by position."""
     dialogues, texts = sheet.columns["dialogue"], sheet.columns["text"]
-    given = each(_turn_number, sheet.columns[header]) if header else []
-    numbers = [0] * len(texts)
-    renumbered = False
+    given = list(map(_turn_number, sheet.columns[header])) if header else []
     rows_of: defaultdict[str, list[int]] = defaultdict(list)
-    for row, dialogue in enumerate(dialogues):
-        rows_of[dialogue].append(row)
+    for dialogue, run in groupby(range(len(texts)), dialogues.__getitem__):
+        rows_of[dialogue] += run
+    has_silent = not all(map(str.strip, texts))
+    numbers: list[int | None] = [0] * len(texts)
+    renumbered = False
     for rows in rows_of.values():
-        own = [given[row] for row in rows] if header else []
+        own = list(map(given.__getitem__, rows)) if header else []
         if not _tell_apart(own):
             # Rows without text come last, so that the others have the same numbers whether those are kept or not.
-            spoken = [row for row in rows if texts[row] and not texts[row].isspace()]
-            own = [given[row] for row in spoken] if header and len(spoken) < len(rows) else []
+            silent = [row for row in rows if not texts[row].strip()] if has_silent else []
+            spoken = [row for row in rows if texts[row].strip()] if silent else rows
+            own = [given[row] for row in spoken] if header and silent else []
             if not _tell_apart(own):
                 own, renumbered = list(range(1, len(spoken) + 1)), True
-            silent = sorted(set(rows).difference(spoken)) if len(spoken) < len(rows) else []
-            last = max(filter(None, own), default=0)
+            last = max(filter(None, own), default=0) if silent else 0
             rows, own = spoken + silent, [*own, *range(last + 1, last + 1 + len(silent))]
         for row, turn in zip(rows, own, strict=True):
-            numbers[row] = turn or 0
+            numbers[row] = turn
     if header and numbers == given:
         _rename(sheet, {"turn": header})
     else:

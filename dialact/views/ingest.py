@@ -52,4 +52,4 @@ def _line(file: FileReport) -> str:
 
 
 def _remarks(file: FileReport) -> list[str]:
-    return [f"skipped {describe_skipped(file.skipped)}", *file.notes] if file.skipped else file.notes
+    return [f"skipped: {describe_skipped(file.skipped)}", *file.notes] if file.skipped else file.notes

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from itertools import chain, islice, zip_longest
 from typing import Any
 
@@ -13,10 +14,12 @@ from dialact.transcripts.sheet import Sheet
 
 _BATCH = 250  # few enough rows to stay in the processor's cache while they are turned into columns
 _SHORT = 5000
+# Row numbers and times recur from file to file.
+_as_text = lru_cache(maxsize=2**14, typed=True)(as_text)
 
 
 def texts(row: Iterable[Any]) -> list[str]:
-    return [cell if cell.__class__ is str else as_text(cell) for cell in row]
+    return [cell if cell.__class__ is str else _as_text(cell) for cell in row]
 
 
 def header_row(rows: Sequence[Sequence[str]], headers: Headers) -> int:

@@ -15,6 +15,7 @@ from dialact.transcripts.headers import Headers
 from dialact.transcripts.limits import MAX_LINE_CHARACTERS, MAX_TABLE_BYTES, MB
 from dialact.transcripts.text import decode_stream
 
+_SMALL = 8 * MB
 _BINARY = re.compile("[\x00-\x08\x0e-\x14\x16-\x1a]")
 
 
@@ -23,13 +24,14 @@ class Source:
     path: Path
     headers: Headers
     size: int
-    data: bytes = b""  # of a pipe, which can be read only once
+    data: bytes = b""  # of a small file, or of a pipe, which can be read only once
     encoding: str = ""  # known once the text has been read
 
     @classmethod
     def at(cls, path: Path, headers: Headers) -> "Source":
         if str(path) != "-" and path.is_file():
-            return cls(path, headers, path.stat().st_size)
+            size = path.stat().st_size
+            return cls(path, headers, size, path.read_bytes() if size <= _SMALL else b"")
         data = bytearray()
         with _piped(path) as stream:
             while len(data) <= MAX_TABLE_BYTES and (piece := stream.read(MB)):

@@ -7,7 +7,6 @@ from typing import Any
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from dialact.errors import InputError
-from dialact.transcripts.cells import as_text, each
 from dialact.transcripts.headers import HEADER_SEARCH_ROWS, USUAL, Headers, plain
 from dialact.transcripts.limits import check_cells
 from dialact.transcripts.readers import delimited
@@ -123,7 +122,7 @@ def _to_text(sheet: Sheet, headers: Headers) -> None:
         if not kinds.isdisjoint((datetime.date, datetime.datetime)):
             dates[header] = [row for row, cell in enumerate(cells) if isinstance(cell, datetime.date)]
         if kinds != {str}:
-            sheet.columns[header] = texts(cells) if bool in kinds else each(as_text, cells)
+            sheet.columns[header] = texts(cells)
     found = headers.match(list(sheet.columns), sheet.columns.__getitem__) if dates else {}
     for header in (found[name] for name in ("text", *headers.schemes) if found.get(name) in dates):
         sheet.notes.append(

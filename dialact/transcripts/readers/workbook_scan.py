@@ -14,6 +14,7 @@ from dialact.transcripts.readers.archive import ENTITIES, open_archive
 from dialact.transcripts.readers.source import Source
 
 _PIECE = 4 * MB
+_HARMLESS = 50_000  # packed bytes, which cannot unpack to more than about 50 MB
 _CAPITALS = bytes.maketrans(string.ascii_uppercase.encode(), b"A" * 26)
 # A filled cell beyond column Z or row 9,999.
 _FAR_CELL = re.compile(rb' r="([A-Z](?=\d{5})|[A-Z]{2,3})(\d{1,9})"[^>/]*>(?!</)')
@@ -26,14 +27,14 @@ def scan_workbook(source: Source) -> bool:
     has_merges = False
     with open_archive(source, "workbook") as archive:
         for member in archive.infolist():
-            if not member.filename.endswith(".xml") or "theme" in member.filename:
+            if not member.filename.endswith((".xml", ".rels")):
                 continue
             with archive.open(member) as stream:
                 if member.filename == "content.xml":
                     _scan_ods(_pieces(stream))
-                elif "sheet" in member.filename:
+                elif "sheet" in member.filename and member.filename.endswith(".xml"):
                     has_merges |= _scan_worksheet(_pieces(stream), is_short=member.file_size < _PIECE)
-                else:
+                elif member.compress_size > _HARMLESS:
                     for _ in _pieces(stream):  # reading it through shows a size that the archive understated
                         pass
     return has_merges
