@@ -22,7 +22,7 @@ class Corpus:
 
     def __init__(self, turns: pd.DataFrame, device: str = "auto") -> None:
         self.device = choose_device(device)
-        self.turns = turns.filter(["dialogue", "turn", "speaker", "text"])
+        self.turns = turns.filter(["dialogue", "turn", "speaker", "role", "text"])
         self.dialogue: Rows = pd.factorize(turns["dialogue"])[0]
         self.text_id, distinct = pd.factorize(turns["text"])
         self._texts = np.array(distinct, dtype=object)

@@ -1,20 +1,28 @@
 """Encoders by name, pinned to a revision, and the runtime that each one gets."""
 
 import hashlib
+import json
 from collections.abc import Callable
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from functools import lru_cache
 from importlib import import_module
+from pathlib import Path
 from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
+from safetensors.numpy import load_file
 
+from dialact.errors import InputError
 from dialact.features.pretrained import lasting_name, locate
+from dialact.store import models
+from dialact.store.manifest import checksum, reference
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 ENGLISH_ONLY = ("fast", "accurate")
+
+TUNED_LAYOUT, TUNED_WEIGHTS = "tuned.json", "tuned.safetensors"
 
 Vectors = NDArray[np.float32]
 
@@ -25,6 +33,7 @@ class Encoder:
     revision: str
     kind: str  # "bert": the mean of an early layer; "sentence": the model's own sentence embedding
     layers: int = 0
+    tuned: str = ""  # the checksum of a stored transformer model's weights, which replace the pretrained ones
 
     def key(self, device: str) -> str:
         """Names this encoder's vectors in caches. The runtimes differ slightly, so each has its own."""
@@ -38,7 +47,7 @@ class Runtime(Protocol):
 
 _RECIPE = 1  # raise it whenever a runtime's output changes, so that no stale vector is read
 # The last layers encode what a turn is about; what it does is clearer lower down, and cheaper to reach.
-_NAMED = {"fast": (MINILM, "bert", 2), "multilingual": (MULTILINGUAL, "bert", 4)}
+_NAMED = {"fast": [(MINILM, "bert", 2)], "multilingual": [(MULTILINGUAL, "bert", 4)]}
 _RUNTIMES = {
     ("bert", "cpu"): "onnx_bert:OnnxBert",
     ("bert", "cuda"): "torch_runtimes:TorchBert",
@@ -47,10 +56,37 @@ _RUNTIMES = {
 }
 
 
+def find_encoders(name: str) -> tuple[Encoder, ...]:
+    """What --encoder NAME means. The first encoder reads every turn; any others add their view of the turn to code."""
+    if name not in _NAMED and models.matching(name):
+        return (_tuned_encoder(models.find(name)),)
+    parts = _NAMED.get(name) or [(lasting_name(name), "sentence", 0)]
+    return tuple(Encoder(model, locate(model)[1], kind, layers) for model, kind, layers in parts)
+
+
 def find_encoder(name: str) -> Encoder:
-    """One of our own, or any sentence-transformers model by its name or folder."""
-    model, kind, layers = _NAMED.get(name) or (lasting_name(name), "sentence", 0)
-    return Encoder(model, locate(model)[1], kind, layers)
+    """For methods that take one vector a turn: the last of `find_encoders`, which is the richest."""
+    return find_encoders(name)[-1]
+
+
+def tuned_weights(encoder: Encoder) -> dict[str, np.ndarray]:
+    """The weights that replace pretrained ones, by their names in transformers."""
+    if not encoder.tuned:
+        return {}
+    for folder in models.stored():
+        if (folder / TUNED_WEIGHTS).exists() and checksum(folder / TUNED_WEIGHTS) == encoder.tuned:
+            return {name.removeprefix("bert."): value for name, value in load_file(folder / TUNED_WEIGHTS).items()}
+    raise InputError(
+        "This model's encoder is a transformer model that is not stored here (`dialact models show` names it). "
+        "Add it with `dialact models import`, or train again with another --encoder."
+    )
+
+
+def _tuned_encoder(folder: Path) -> Encoder:
+    if not (folder / TUNED_LAYOUT).exists():
+        raise InputError(f"{reference(folder)} cannot be an --encoder: only models of --method transformer can.")
+    base = Encoder(**json.loads((folder / TUNED_LAYOUT).read_bytes())["encoder"])
+    return replace(base, tuned=checksum(folder / TUNED_WEIGHTS))
 
 
 @lru_cache(maxsize=4)

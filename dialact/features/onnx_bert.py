@@ -11,7 +11,6 @@ import onnxruntime
 from dialact.features.batches import Tokens, equal_lengths
 from dialact.features.device import thread_count
 from dialact.features.encoders import Encoder, Vectors
-from dialact.features.pretrained import locate
 from dialact.store.atomic import flush, scratch_folder
 from dialact.store.home import private_folder
 
@@ -50,7 +49,7 @@ def _export(encoder: Encoder, folder: Path) -> None:
     from dialact.features.onnx_export import export_bert
 
     with scratch_folder(folder.parent) as draft:
-        export_bert(locate(encoder.model, encoder.revision)[0], encoder.layers, draft)
+        export_bert(encoder, draft)
         for path in draft.iterdir():
             flush(path)
         with suppress(OSError):  # another job was quicker, and its export is the same

@@ -15,6 +15,9 @@ import onnx
 from onnx import TensorProto, helper, numpy_helper
 from safetensors import safe_open
 
+from dialact.features.encoders import Encoder, tuned_weights
+from dialact.features.pretrained import locate
+
 _FUSED = ("MatMulIntegerToFloat", "MultiHeadAttention", "SkipLayerNormalization", "BiasGelu")
 _WEIGHT_STEPS = 63  # seven bits: with eight, sums of products saturate on AVX2
 
@@ -64,13 +67,17 @@ class Graph:
         return name
 
 
-def export_bert(source: Path, layers: int, folder: Path) -> None:
+def export_bert(encoder: Encoder, folder: Path) -> None:
+    source, tuned = locate(encoder.model, encoder.revision)[0], tuned_weights(encoder)
     config = json.loads((source / "config.json").read_text(encoding="utf-8"))
     epsilon, graph = config["layer_norm_eps"], Graph()
     with safe_open(source / "model.safetensors", framework="numpy") as checkpoint:
 
+        def tensor(name: str) -> np.ndarray:
+            return tuned[name] if name in tuned else checkpoint.get_tensor(name)
+
         def pair(name: str) -> tuple[np.ndarray, np.ndarray]:
-            return checkpoint.get_tensor(f"{name}.weight"), checkpoint.get_tensor(f"{name}.bias")
+            return tensor(f"{name}.weight"), tensor(f"{name}.bias")
 
         def add_and_normalise(name: str, update: str, state: str) -> str:
             weight, bias = pair(f"{name}.dense")
@@ -79,13 +86,13 @@ def export_bert(source: Path, layers: int, folder: Path) -> None:
 
         # The word table stays outside the graph and is mapped from disk, so start-up reads only the words in use.
         words, positions, types = (
-            checkpoint.get_tensor(f"embeddings.{name}_embeddings.weight") for name in ("word", "position", "token_type")
+            tensor(f"embeddings.{name}_embeddings.weight") for name in ("word", "position", "token_type")
         )
         np.save(folder / "words.npy", words)
         length = graph.op("Shape", "words", start=1, end=2)
         state = graph.op("Add", "words", graph.op("Slice", positions + types[0], np.array([0]), length))
         state = graph.op("LayerNormalization", state, *pair("embeddings.LayerNorm"), epsilon=epsilon)
-        for layer in (f"encoder.layer.{number}" for number in range(layers)):
+        for layer in (f"encoder.layer.{number}" for number in range(encoder.layers)):
             weights, biases = zip(
                 *(pair(f"{layer}.attention.self.{n}") for n in ("query", "key", "value")), strict=True
             )

@@ -10,13 +10,13 @@ import numpy as np
 from safetensors.numpy import load_file, save_file
 
 from dialact.features.corpus import NO_TURN, Corpus
-from dialact.features.encoders import Encoder, Vectors, find_encoder
+from dialact.features.encoders import Encoder, Vectors, find_encoders
 from dialact.features.structure import context_rows, structure
 from dialact.features.words import Words
 from dialact.transcripts.table import Rows
 
 # Each block's length in the feature vector, relative to the turn's own.
-BLOCK_WEIGHTS = {"turn": 1.0, "structure": 0.6, "before": 0.4, "after": 0.4, "words": 0.6}
+BLOCK_WEIGHTS = {"turn": 1.0, "structure": 0.5, "before": 0.4, "after": 0.35, "words": 0.7}
 _BUCKETS = 2048
 _CLIP = 5
 _ROWS_AT_ONCE = 512
@@ -34,7 +34,7 @@ class Features:
     @classmethod
     def fit(cls, corpus: Corpus, rows: Rows, encoder: str, blocks: tuple[str, ...] = tuple(BLOCK_WEIGHTS)) -> Self:
         """Learn each feature's scale from these turns, coded or not."""
-        encoders = (find_encoder(encoder),)
+        encoders = find_encoders(encoder)
         rows = rows[:: -(-len(rows) // _ROWS_TO_SCALE_BY)]
         chunks = list(_raw_blocks(corpus, rows, encoders, blocks))
         raw = np.vstack([np.hstack(chunk) for chunk in chunks])

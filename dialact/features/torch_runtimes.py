@@ -1,20 +1,29 @@
 """Encoders that run in torch: ours on CUDA, and any sentence-transformers model."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import torch
 
 from dialact.features.batches import Tokens, equal_lengths
-from dialact.features.encoders import Encoder, Vectors
+from dialact.features.encoders import Encoder, Vectors, tuned_weights
 from dialact.features.pretrained import load_transformer, locate
+
+
+def load_bert(encoder: Encoder, **settings: Any) -> Any:
+    folder, _ = locate(encoder.model, encoder.revision)
+    model = load_transformer(folder, num_hidden_layers=encoder.layers, add_pooling_layer=False, **settings)
+    model.load_state_dict(
+        {name: torch.from_numpy(value) for name, value in tuned_weights(encoder).items()}, strict=False
+    )
+    return model
 
 
 class TorchBert:
     def __init__(self, encoder: Encoder, device: str) -> None:
-        folder, _ = locate(encoder.model, encoder.revision)
-        self._model = load_transformer(folder, num_hidden_layers=encoder.layers).to(device)
-        self._tokens = Tokens(folder / "tokenizer.json")
+        self._model = load_bert(encoder).to(device)
+        self._tokens = Tokens(locate(encoder.model, encoder.revision)[0] / "tokenizer.json")
 
     def encode(self, texts: list[str], advance: Callable[[float], None]) -> Vectors:
         vectors = np.empty((len(texts), self._model.config.hidden_size), dtype=np.float32)

@@ -1,4 +1,4 @@
-"""The default method: ridge regression on the tuned features."""
+"""The default method: a calibrated ridge regression on the tuned features."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,16 +10,22 @@ from safetensors.numpy import load_file, save_file
 from dialact.features.corpus import Corpus
 from dialact.features.encoders import Encoder
 from dialact.features.space import Features
-from dialact.methods.calibration import estimate_shares, fit_sharpness, softmax
+from dialact.methods.calibration import Floats, to_probabilities
+from dialact.methods.linear_head import fit_head
 from dialact.methods.protocol import Probabilities, Task
+from dialact.methods.ridge import apply
 from dialact.transcripts.table import Rows
+
+_HEAD = "head.safetensors"
+_MOST_KEPT = 8192  # examples whose features are computed once and kept; more are computed in parts
 
 
 @dataclass(frozen=True)
 class LinearSettings:
     encoder: str = "fast"
-    penalty: float = 0.5
+    penalty: float = 1.5
     pool_size: int = 2500
+    self_training_rounds: int = 2
 
 
 @dataclass(frozen=True)
@@ -28,7 +34,8 @@ class Linear:
     takes_multi_label: ClassVar[bool] = True
 
     features: Features
-    head: dict[str, np.ndarray]
+    coefficients: Floats
+    multi_label: bool
     details: dict[str, Any] = field(default_factory=dict)
 
     @property
@@ -37,30 +44,29 @@ class Linear:
 
     @classmethod
     def fit(cls, task: Task, settings: LinearSettings) -> Self:
-        pool = task.sample_pool(settings.pool_size)
-        features = Features.fit(task.corpus, np.concatenate([task.rows, pool]), settings.encoder)
-        coded, uncoded = (features.transform(task.corpus, rows).astype(float) for rows in (task.rows, pool))
-        counts = task.targets.sum(axis=0)
-        labels = task.targets.argmax(axis=1)
-        weights = (counts.mean() / counts)[labels]
-        centre = weights @ coded / weights.sum()
-        coded -= centre
-        inverse = np.linalg.inv(coded @ coded.T + np.diag(settings.penalty / weights))
-        targets = task.targets - 1 / len(counts)
-        dual = inverse @ targets
-        sharpness = fit_sharpness(targets - dual / np.diag(inverse)[:, None], labels, weights)
-        weight = sharpness * coded.T @ dual
-        shares = estimate_shares(softmax((uncoded - centre) @ weight), counts / counts.sum())
-        return cls(features, {"weight": weight, "bias": np.log(shares) / 2 - centre @ weight})
+        corpus, pool = task.corpus, task.sample_pool(settings.pool_size)
+        features = Features.fit(corpus, np.concatenate([task.rows, pool]), settings.encoder)
+        coded = features.transform(corpus, task.rows) if len(task.rows) <= _MOST_KEPT else None
+        head = fit_head(
+            lambda some: features.transform(corpus, task.rows[some]) if coded is None else coded[some],
+            task.targets,
+            features.transform(corpus, pool),
+            task.multi_label,
+            settings.penalty,
+            settings.self_training_rounds,
+        )
+        details = {"estimated_shares": dict(zip(task.codes, head.shares.round(4).tolist(), strict=True))}
+        return cls(features, head.coefficients, task.multi_label, details)
 
     def probabilities(self, corpus: Corpus, rows: Rows) -> Probabilities:
-        scores = np.vstack([chunk @ self.head["weight"] for chunk in self.features.chunks(corpus, rows)])
-        return softmax(scores + self.head["bias"])
+        scores = np.vstack([apply(self.coefficients, chunk) for chunk in self.features.chunks(corpus, rows)])
+        return to_probabilities(scores, self.multi_label)
 
     def save(self, folder: Path) -> None:
         self.features.save(folder)
-        save_file(self.head, folder / "head.safetensors")
+        save_file({"coefficients": self.coefficients, "multi_label": np.array([self.multi_label])}, folder / _HEAD)
 
     @classmethod
     def load(cls, folder: Path, settings: LinearSettings) -> Self:
-        return cls(Features.load(folder), load_file(folder / "head.safetensors"))
+        head = load_file(folder / _HEAD)
+        return cls(Features.load(folder), head["coefficients"], bool(head["multi_label"][0]))

@@ -71,4 +71,6 @@ def decide(probabilities: Probabilities, multi_label: bool) -> tuple[NDArray[np.
     if not multi_label:
         return chosen, probabilities.max(axis=1)
     chosen |= probabilities >= 0.5
-    return chosen, np.where(chosen, probabilities, 1 - probabilities).prod(axis=1)
+    # The chance of exactly these codes, given that a turn has at least one.
+    some_code = np.maximum(1 - (1 - probabilities).prod(axis=1), 1e-12)
+    return chosen, np.minimum(np.where(chosen, probabilities, 1 - probabilities).prod(axis=1) / some_code, 1)
