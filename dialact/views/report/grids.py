@@ -155,7 +155,9 @@ def _size(group: Prevalence) -> str:
 
 
 def _commonest(mix: pd.Series) -> str:
-    return ", ".join(f"{code} {share:.0%}" for code, share in mix[mix > 0].nlargest(2).items())
+    # The left-to-right mark keeps a number out of the run of a code in Arabic or Hebrew.
+    marked = mix[mix > 0].nlargest(2).rename(lambda code: code if code.isascii() else code + "\u200e")
+    return ", ".join(f"{code} {share:.0%}" for code, share in marked.items())
 
 
 def _kappa(found: Coefficients | None) -> str:

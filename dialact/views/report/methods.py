@@ -96,9 +96,9 @@ def _shares(report: Report) -> str:
         return "The turns that were counted were all hand-coded, so their shares are exact."
     if found.status != CORRECTED:
         return "No audit was coded, so the shares are uncorrected and carry the model's bias."
-    chances = "equal chances" if report.equal_chances else "unequal chances, and weighted by their inverse"
+    chances = "equal chances" if report.equal_chances else "unequal chances (each row weighs the inverse of its own)"
     return (
-        f"An audit of {count(found.audit, 'turn')} was drawn at random with {chances}, and coded by hand. Hand-coded "
+        f"An audit of {count(found.audit, 'turn')} was drawn at random with {chances} and coded by hand. Hand-coded "
         "turns were counted as they are. The rest were stratified by the model's output, and each stratum took the "
         "rates that the audit found in it: a post-stratified form of prediction-powered inference (Fisch et al., "
         "2024). The 95% intervals are score intervals for this corpus's shares, on effective sample sizes (Korn & "

@@ -14,7 +14,7 @@ from dialact.workflows.report.corpus import Corpus
 from dialact.workflows.report.groups import find_groups
 from dialact.workflows.report.shares import FEWEST_IN_GROUP
 
-ROWS_PER_BIN, MOST_BINS = 40, 10
+ROWS_PER_BIN, MOST_BINS = 25, 10
 MOST_RESAMPLED = 2000
 
 
