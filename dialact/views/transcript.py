@@ -56,7 +56,7 @@ def _show_counts(counts: Counter[tuple[str, bool]], colours: dict[str, Style]) -
         for code in dict.fromkeys([*colours, *(code for code, _ in counts if code)])
         if counts[code, False] or counts[code, True]
     ]
-    uncoded = f" ({counts['', False]:,} have none)" if counts["", False] else ""
+    uncoded = f" ({counts['', False]:,} not coded)" if counts["", False] else ""
     show(table(f"Turns with each code{uncoded}", ["code", *coders], rows))
     show(Text(f"The figure beside a code is the model's confidence; {HUMAN!r} marks a code given by hand.", DIM))
 
@@ -69,16 +69,12 @@ def _dialogue(turns: pd.DataFrame, scheme: Scheme, colours: dict[str, Style], wi
     sureness = sureness.mask(scheme.human_codes(turns) != "", HUMAN)
     rows = zip(turns["turn"], speakers, turns["text"], turns[scheme.name], sureness, strict=True)
     for (turn, speaker, text, cell, sure), odds in zip(rows, _probabilities(turns, scheme, colours), strict=True):
-        speech = _wrap(text, widths.text, None) + _wrap(odds, widths.text, DIM)
-        codes = [line for code in split_cell(cell) for line in _wrap(code, widths.code, colours.get(code))]
-        left: list[tuple[Cell, int]] = [
-            ([(f"{turn:>{widths.turn}}", DIM)], widths.turn),
-            (_wrap(speaker, widths.speaker, BOLD), widths.speaker),
-        ]
-        right: list[tuple[Cell, int]] = [
-            (codes, widths.code),
-            ([(sure, BOLD if sure == HUMAN else DIM)] if codes else [], len(HUMAN)),
-        ]
+        speech: Cell = _wrap(text, widths.text, None) + _wrap(odds, widths.text, DIM)
+        codes: Cell = [line for code in split_cell(cell) for line in _wrap(code, widths.code, colours.get(code))]
+        number: Cell = [(f"{turn:>{widths.turn}}", DIM)]
+        verdict: Cell = [(sure, BOLD if sure == HUMAN else DIM)] if codes else []
+        left = [(number, widths.turn), (_wrap(speaker, widths.speaker, BOLD), widths.speaker)]
+        right = [(codes, widths.code), (verdict, len(HUMAN))]
         if widths.beside:
             yield from _side_by_side([*left, (speech, widths.text), *right])
         else:
