@@ -90,6 +90,7 @@ def test_one_dialogue_is_split_into_blocks(cli, samples):
         (["--method", "crf", "--preset", "papr"], "--preset papr applies to none"),
         (["--method", "cfr"], "Did you mean 'crf'?"),
         (["--method", "crf", "--model", "moves"], "one or the other"),
+        (["--method", "sscon", "--diagnose"], "--diagnose is for a stored model"),
         (["--neighbours"], "add --method"),
         (["--shots", "ten"], "--shots 10,30,70"),
         (["--shots", "0,5"], "1 or more"),

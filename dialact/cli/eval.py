@@ -19,6 +19,9 @@ def command(
     reading: ReadOptions,
     settings: dict[str, Any],
     model_name: ModelName = None,
+    diagnose: Annotated[
+        bool, Option("--diagnose", help="For an sscon model: the distances between codes before and after stage 2.")
+    ] = False,
     method: Annotated[
         list[str] | None, Option(metavar="NAME", help=f"A method to compare; may be repeated: {', '.join(METHODS)}.")
     ] = None,
@@ -54,12 +57,12 @@ def command(
                 f"--{name.replace('_', '-')} sets how a method is trained, but a stored model is scored as it is. "
                 "Leave it out, or add --method."
             )
-        _score_model(paths, reading, model_name, ignore or [], device, as_json)
+        _score_model(paths, reading, model_name, ignore or [], diagnose, device, as_json)
         return
-    if model_name:
+    if model_name or diagnose:
         raise InputError(
-            "--model scores a stored model, while --method, --folds, --shots and --seeds train new ones to compare. "
-            "Give one or the other."
+            f"{'--model' if model_name else '--diagnose'} is for a stored model, while --method, --folds, --shots and "
+            "--seeds train new ones to compare. Give one or the other."
         )
 
     from dialact.transcripts.codebook import load_codebook
@@ -99,7 +102,13 @@ def _shot_counts(paths: list[Path], shots: list[str]) -> tuple[list[Path], list[
 
 
 def _score_model(
-    paths: list[Path], reading: ReadOptions, name: str | None, ignore: list[str], device: str, as_json: bool
+    paths: list[Path],
+    reading: ReadOptions,
+    name: str | None,
+    ignore: list[str],
+    diagnosed: bool,
+    device: str,
+    as_json: bool,
 ) -> None:
     from dialact.transcripts.read import read
     from dialact.views.scores import confusion_table, score_tables
@@ -110,9 +119,16 @@ def _score_model(
     model = load(name)
     if reading.label_column == "label":
         reading = replace(reading, label_column=model.manifest.label_column)
-    card = evaluate(read(paths, reading), model, label_column=reading.label_column, ignore=ignore, device=device)
+    turns, extra, tables = read(paths, reading), {}, []
+    if diagnosed:
+        from dialact.views.diagnosis import distance_tables
+        from dialact.workflows.diagnose import diagnose
+
+        extra["diagnosis"] = diagnose(turns, model, label_column=reading.label_column, ignore=ignore, device=device)
+        tables = distance_tables(extra["diagnosis"])
+    card = evaluate(turns, model, label_column=reading.label_column, ignore=ignore, device=device)
     if as_json:
-        show_json(card)
+        show_json(card | extra)
         return
     left_out = [f"Left out: {count:,} rows that {LEFT_OUT[why]}." for why, count in card["left_out"].items() if count]
-    show(*score_tables(card), *left_out, "", confusion_table(card))
+    show(*score_tables(card), *left_out, "", confusion_table(card), *tables)
