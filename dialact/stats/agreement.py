@@ -92,7 +92,7 @@ def _observed_and_chance(patterns: Ratings, categories: Ratings, repeats: Rating
 
 
 def _estimate(observed: Floats, chance: Floats, repeats: Ratings) -> Estimate:
-    """(observed - chance) / (1 - chance), with a Wilson interval at the sample size that its jackknife variance implies.
+    """The coefficient, with a Wilson interval at the sample size that its jackknife variance implies.
 
     The usual value ± 1.96 standard errors has no width when ten rows all agree, and can pass 1.
     """

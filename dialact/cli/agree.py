@@ -1,0 +1,62 @@
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from dialact.cli.drawing import split_names
+from dialact.cli.options import Force, Json, Seed
+from dialact.cli.reading import reads_transcripts
+from dialact.transcripts.options import ReadOptions
+
+
+@reads_transcripts
+def command(
+    paths: Annotated[
+        list[Path], Argument(metavar="PATH...", help="A sheet for each coder, or one table with a column for each.")
+    ],
+    reading: ReadOptions,
+    coders: Annotated[
+        list[str] | None,
+        Option("--coders", "--columns", metavar="A,B", help="The coders or columns to compare. Default: all coders."),
+    ] = None,
+    rho_threshold: Annotated[
+        float, Option(min=0.41, max=0.99, metavar="KAPPA", help="The kappa that Shaffer's rho tests against.")
+    ] = 0.65,
+    output: Annotated[
+        Path | None, Option("--output", "-o", metavar="FILE", help="Write the disagreements to a sheet, to adjudicate.")
+    ] = None,
+    seed: Seed = 0,
+    force: Force = False,
+    as_json: Json = False,
+) -> None:
+    """Measure how far coders agree, on the turns that two or more of them coded.
+
+    \b
+    Examples:
+      dialact agree pilot-ann.xlsx pilot-ben.xlsx
+      dialact agree audited.csv -o disagreements.xlsx
+      dialact agree double_coded.csv --columns first_coder,second_coder
+    """
+    from dialact import progress
+    from dialact.coding.sheets import check_sheet_output
+    from dialact.transcripts.read import find_files
+    from dialact.views.agreement import show_agreement
+    from dialact.views.coding import warn_of_refusals
+    from dialact.views.terminal import show_json
+    from dialact.workflows.agree import agree, read_codings, write_disagreements
+
+    if output:
+        check_sheet_output(output, force, find_files(paths))
+    codings = read_codings(paths, reading, split_names(coders), with_speech=output is not None)
+    warn_of_refusals(codings.refused)
+    agreement = agree(codings.cells, rho_threshold, seed)
+    if as_json:
+        show_json(asdict(agreement) | {"refused": [asdict(refusal) for refusal in codings.refused]})
+    else:
+        show_agreement(agreement, len(codings.cells))
+    if output and agreement.disagreements:
+        write_disagreements(codings, output, reading)
+        progress.note(f"Wrote {agreement.disagreements:,} disagreements to {output}. Fill in its codes and merge it.")
+    elif output:
+        progress.note(f"There is no disagreement, so {output} was not written.")

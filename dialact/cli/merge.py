@@ -1,0 +1,41 @@
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from dialact.cli.options import Force, Json
+from dialact.cli.reading import reads_transcripts
+from dialact.transcripts.options import ReadOptions
+
+
+@reads_transcripts
+def command(
+    corpus: Annotated[Path, Argument(metavar="CORPUS", help="The file or folder that the sheets were drawn from.")],
+    sheets: Annotated[list[Path], Argument(metavar="SHEET...", help="Filled sheets, or the answers of `review`.")],
+    reading: ReadOptions,
+    output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="The corpus with the new codes.")],
+    force: Force = False,
+    as_json: Json = False,
+) -> None:
+    """Fold filled sheets back into the corpus. Conflicts are listed, and each coder's code is kept.
+
+    \b
+    Examples:
+      dialact merge turns.csv round1.xlsx -o coded.csv
+      dialact merge labelled.csv audit-ann.xlsx audit-ben.xlsx -o audited.csv
+    """
+    from dialact.transcripts.read import find_files, read
+    from dialact.transcripts.write import check_table_output, write
+    from dialact.views.coding import merge_figures, show_merged, warn_of_merge
+    from dialact.views.terminal import show_json
+    from dialact.workflows.merge import merge
+
+    check_table_output(output, force, find_files([corpus, *sheets]))
+    merged = merge(read(corpus, replace(reading, keep_empty=True)), sheets, reading)
+    write(merged.turns, output, label_column=reading.label_column, force=force)
+    if as_json:
+        show_json(merge_figures(merged))
+    else:
+        show_merged(merged, output)
+    warn_of_merge(merged)

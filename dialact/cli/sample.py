@@ -1,0 +1,62 @@
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from dialact.cli.drawing import Codes, Encoder, MultiLabel, OnlyRoles, split_names
+from dialact.cli.options import Device, Force, Json, Paths, Seed
+from dialact.cli.reading import reads_transcripts
+from dialact.transcripts.options import ReadOptions
+
+OVERLAP = 0.2
+
+
+@reads_transcripts
+def command(
+    paths: Paths,
+    reading: ReadOptions,
+    output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="The sheet: .xlsx, .csv or .tsv.")],
+    size: Annotated[int, Option("-n", min=1, metavar="N", help="How many different turns to draw.")] = 50,
+    strategy: Annotated[
+        str, Option(metavar="NAME", help="informative: to learn from; audit: to check a model, blind; or random.")
+    ] = "informative",
+    seed: Seed = 0,
+    coders: Annotated[list[str] | None, Option(metavar="A,B", help="Write a sheet for each: sheet-A.xlsx, ...")] = None,
+    overlap: Annotated[
+        float | None, Option(min=0, max=1, metavar="SHARE", help=f"The turns that all coders get. Default: {OVERLAP}.")
+    ] = None,
+    context: Annotated[int, Option(min=0, max=20, metavar="N", help="Earlier turns to show with each.")] = 3,
+    codes: Codes = None,
+    only_roles: OnlyRoles = None,
+    multi_label: MultiLabel = False,
+    encoder: Encoder = None,
+    device: Device = "auto",
+    force: Force = False,
+    as_json: Json = False,
+) -> None:
+    """Draw turns that have no human code into a sheet, for people to code.
+
+    \b
+    Examples:
+      dialact sample turns.csv -n 50 -o round1.xlsx
+      dialact sample turns.csv -n 100 --strategy random --coders ann,ben --overlap 0.2 -o pilot.xlsx
+      dialact sample labelled.csv -n 200 --strategy audit -o audit.xlsx
+    """
+    from dialact.transcripts.read import find_files, read
+    from dialact.views.coding import show_sample
+    from dialact.views.terminal import show_json
+    from dialact.workflows.sample import Draw, draw_sample, sheet_paths, write_sheets
+    from dialact.workflows.study import Scope, open_study
+
+    names, draw = split_names(coders), Draw(strategy, seed, context, encoder, device)
+    targets = sheet_paths(output, names, overlap, force, find_files(paths))
+    study = open_study(read(paths, reading), reading, Scope(codes or (), only_roles or (), multi_label))
+    drawn = draw_sample(study, size, draw)
+    lengths = write_sheets(drawn, targets, names, OVERLAP if overlap is None else overlap, seed)
+    written = dict(zip(map(str, targets), lengths, strict=True))
+    if as_json:
+        precision = drawn.precision and asdict(drawn.precision)
+        show_json({"strategy": strategy, "n": len(drawn.rows), "sheets": written, "precision": precision})
+    else:
+        show_sample(drawn, written)

@@ -1,0 +1,238 @@
+"""`sample` and `merge`: sheets out, and sheets back."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+from conftest import read_csv
+
+KEY = ["dialogue", "turn"]
+SHARES = {"common": 0.8, "usual": 0.17, "rare": 0.03}
+
+
+@pytest.fixture
+def labelled():
+    """1,200 turns that a model has labelled, of which the first 20 students' turns also have a human code."""
+    turns = pd.DataFrame({"dialogue": np.repeat(["a", "b", "007"], 400), "turn": np.tile(np.arange(1, 401), 3)})
+    student = turns.index % 4 != 0
+    predicted = np.where(student, np.random.default_rng(0).choice(list(SHARES), 1200, p=list(SHARES.values())), "")
+    turns = turns.assign(
+        speaker=np.where(student, "Ann", "Ms. Lee"),
+        role=np.where(student, "student", "teacher"),
+        text=[f"saying {number}" for number in turns.index],
+        label=predicted,
+        label_source=np.where(student, "model", ""),
+        label_predicted=predicted,
+        label_confidence=np.where(student, "0.8", ""),
+    )
+    turns.loc[turns.index[student][:20], "label_source"] = "human"
+    turns.to_csv("labelled.csv", index=False)
+    return read_csv("labelled.csv")
+
+
+def fill(name, code="common", skip=0):
+    sheet = read_csv(name).assign(label=code)
+    sheet.loc[: skip - 1, "label"] = ""
+    sheet.sort_values("text").to_csv(name, index=False)
+    return sheet
+
+
+def audit(cli, corpus, name, size=60, *more):
+    return cli("sample", corpus, "-n", size, "--strategy", "audit", "-o", name, *more)
+
+
+def check_chances(merged, strata):
+    """Each coded audit row's chance is its stratum's share of coded audit rows, among those open to audit."""
+    drawn = (merged["label_drawn"] == "audit") & (merged["label_source"] == "human")
+    open_to_audit = drawn | (merged["label_source"] == "model")
+    expected = drawn[open_to_audit].groupby(strata).transform("mean")[drawn]
+    assert merged["label_chance"][drawn].astype(float).tolist() == pytest.approx(expected.tolist())
+    assert (merged["label_chance"][~drawn] == "").all()
+    return drawn
+
+
+def test_a_random_sheet_has_uncoded_turns_of_the_covered_role_in_context(cli, labelled):
+    for name, seed in (("first.csv", 1), ("same.csv", 1), ("other.csv", 2)):
+        cli("sample", "labelled.csv", "-n", 200, "--strategy", "random", "--seed", seed, "-o", name)
+    assert Path("first.csv").read_bytes() == Path("same.csv").read_bytes() != Path("other.csv").read_bytes()
+    sheet = read_csv("first.csv")
+    drawn = sheet[KEY].merge(labelled.reset_index(), validate="1:1")
+    assert len(drawn) == 200
+    assert set(drawn["label_source"]) == {"model"}
+    assert set(sheet["label"]) == {""}
+    for before, row in zip(sheet["before"], drawn["index"], strict=True):
+        earlier = labelled.iloc[max(row - 3, row // 400 * 400) : row]
+        assert before.splitlines() == (earlier["speaker"] + ": " + earlier["text"]).tolist()
+
+
+def test_a_workbook_has_a_dropdown_and_definitions_and_keeps_text_as_text(cli):
+    Path("book.yaml").write_text(
+        "schemes:\n  label:\n    roles: student\n    codes:\n      claim: States it\n      '0': No"
+    )
+    pd.DataFrame({"speaker": ["Teacher", "Ann", "Ann"], "text": ["Go", "=1+1", "1/2"]}).to_csv("t.csv", index=False)
+    result = cli("sample", "t.csv", "--codebook", "book.yaml", "--strategy", "random", "-o", "sheet.xlsx")
+    assert "only 2 could be drawn" in result.err
+    book = openpyxl.load_workbook("sheet.xlsx")
+    assert list(book["Codes"].values) == [("code", "definition"), ("claim", "States it"), ("0", "No")]
+    page = book["Turns"]
+    cells = {column[0].value: column[1:] for column in page.columns}
+    assert {(cell.value, cell.data_type) for cell in cells["text"]} == {("=1+1", "s"), ("1/2", "s")}
+    (dropdown,) = page.data_validations.dataValidation
+    assert dropdown.formula1 == "Codes!$A$2:$A$3"
+    for cell in cells["label"]:
+        assert cell.coordinate in dropdown.sqref
+        cell.value = 0
+    book.save("sheet.xlsx")
+    cli("merge", "t.csv", "sheet.xlsx", "--codebook", "book.yaml", "-o", "coded.csv")
+    assert read_csv("coded.csv")["label"].tolist() == ["", "0", "0"]
+
+
+def test_coders_share_the_overlap_and_split_the_rest(cli, labelled):
+    cli("sample", "labelled.csv", "-n", 50, "--strategy", "random", "--coders", "A,B", "--overlap", 0.2, "-o", "s.csv")
+    first, second = (set(read_csv(f"s-{coder}.csv")["text"]) for coder in "AB")
+    assert (len(first), len(second), len(first & second)) == (30, 30, 10)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--strategy best -o s.csv", "Known: random, informative, audit"),
+        ("-o s.docx", "no name for a sheet"),
+        ("-o labelled.csv --force", "never overwritten"),
+        ("--overlap 0.5 -o s.csv", "--coders"),
+        ("--coders A,a -o s.csv", "cannot name a coder"),
+        ("--coders A,../B -o s.csv", "cannot name a coder"),
+        ("--only-role parent -o s.csv", "which no turn has"),
+        ("--strategy audit -n 2 -o s.csv", "Give -n 3 or more"),
+    ],
+)
+def test_bad_options_are_explained(cli, labelled, options, message):
+    assert message in cli("sample", "labelled.csv", *options.split(), code=2).err
+    assert not list(Path().glob("s*"))
+
+
+def test_an_audit_is_blind_and_favours_rare_codes(cli, labelled):
+    promised = audit(cli, "labelled.csv", "audit.csv", 100, "--json").json()["precision"]
+    sheet = read_csv("audit.csv")
+    assert not any(code in Path("audit.csv").read_text() for code in SHARES)
+    assert (sheet.drop(columns=[*KEY, "before", "text"]).nunique() == 1).all()
+    predicted = sheet[KEY].merge(labelled)["label_predicted"]
+    assert (predicted == "rare").mean() > 3 * SHARES["rare"]
+    assert (predicted != predicted.shift()).sum() > 30
+    sizes, drawn = labelled["label"][labelled["label_source"] == "model"].value_counts(), predicted.value_counts()
+    variance = ((sizes / sizes.sum()) ** 2 * (1 - drawn / sizes) * 0.8 * 0.2 / (drawn - 1)).sum()
+    assert promised["expected"] == pytest.approx(1.96 * variance**0.5)
+
+
+def test_chances_are_right_after_skipped_rows_other_coding_and_a_second_audit(cli, labelled):
+    audit(cli, "labelled.csv", "first.csv")
+    fill("first.csv", skip=13)
+    cli("merge", "labelled.csv", "first.csv", "-o", "one.csv")
+    assert check_chances(read_csv("one.csv"), labelled["label_predicted"]).sum() == 47
+
+    cli("sample", "one.csv", "--strategy", "random", "-n", 30, "-o", "more.csv")
+    fill("more.csv")
+    cli("merge", "one.csv", "more.csv", "-o", "two.csv")
+    audit(cli, "two.csv", "second.csv", 40)
+    fill("second.csv", skip=5)
+    cli("merge", "two.csv", "second.csv", "-o", "three.csv")
+    merged = read_csv("three.csv")
+    assert check_chances(merged, labelled["label_predicted"]).sum() == 47 + 35
+    assert merged["label_predicted"].equals(labelled["label_predicted"])
+
+
+def test_an_audit_keeps_its_strata_when_the_corpus_is_labelled_again(cli, labelled, home):
+    audit(cli, "labelled.csv", "first.csv")
+    fill("first.csv")
+    again = labelled.copy()
+    by_model = again["label_source"] == "model"
+    again.loc[by_model, "label"] = again.loc[by_model, "label_predicted"] = np.resize(list(SHARES), by_model.sum())
+    again.to_csv("again.csv", index=False)
+    cli("merge", "again.csv", "first.csv", "-o", "one.csv")
+    audit(cli, "one.csv", "second.csv")
+    fill("second.csv")
+
+    shutil.rmtree(home / "audits")
+    assert "other predictions" in cli("merge", "again.csv", "first.csv", "-o", "no.csv", code=2).err
+    cli("merge", "one.csv", "second.csv", "-o", "two.csv")
+    assert check_chances(read_csv("two.csv"), labelled["label_predicted"]).sum() == 120
+
+
+def test_turns_added_after_an_audit_form_strata_of_their_own(cli, labelled):
+    labelled[:800].to_csv("early.csv", index=False)
+    audit(cli, "early.csv", "first.csv")
+    fill("first.csv")
+    cli("merge", "labelled.csv", "first.csv", "-o", "one.csv")
+    audit(cli, "one.csv", "second.csv")
+    fill("second.csv")
+    cli("merge", "one.csv", "second.csv", "-o", "two.csv")
+    check_chances(read_csv("two.csv"), labelled["label_predicted"] + (labelled.index >= 800).astype(str))
+
+
+def test_a_row_coded_for_training_is_never_audit(cli, labelled):
+    audit(cli, "labelled.csv", "audit.csv")
+    fill("audit.csv")[:10].assign(label_drawn="informative").to_csv("round.csv", index=False)
+    result = cli("merge", "labelled.csv", "audit.csv", "round.csv", "-o", "merged.csv")
+    assert "Left out of the audit" in result.err
+    assert check_chances(read_csv("merged.csv"), labelled["label_predicted"]).sum() == 50
+
+
+def test_changed_rows_are_refused_by_name_and_respelt_ones_are_not(cli, labelled):
+    sheet = labelled.iloc[[801, 802, 803, 805]][[*KEY, "text"]].assign(dialogue="7", label=[" Rare", "x", "x", "new"])
+    sheet["text"] = ["saying  801 ", "saying something else", "saying 803", "saying 805"]
+    sheet.loc[803, "turn"] = "999"
+    sheet.to_csv("sheet.csv", index=False, sep=";", encoding="utf-8-sig")
+    result = cli("merge", "labelled.csv", "sheet.csv", "-o", "merged.csv")
+    assert "sheet.csv, dialogue '7', turn 3: the text is 'saying something else'" in result.err
+    assert "turn 999: there is no such turn" in result.err
+    assert "New codes: new." in result.err
+    merged = read_csv("merged.csv")[labelled.columns]
+    labelled.loc[[801, 805], ["label", "label_source"]] = [["rare", "human"], ["new", "human"]]
+    assert merged.equals(labelled)
+
+    sheet[1:3].to_csv("wrong.csv", index=False)
+    assert "No filled row fits a turn" in cli("merge", "labelled.csv", "wrong.csv", "-o", "no.csv", code=2).err
+
+
+def test_conflicts_wait_for_adjudication_and_every_code_is_kept(cli, labelled):
+    audit(cli, "labelled.csv", "s.csv", 30, "--coders", "ann,ben", "--overlap", 1)
+    fill("s-ann.csv")
+    fill("s-ben.csv", ["rare"] * 4 + ["common"] * 26)
+    result = cli("merge", "labelled.csv", "s-ann.csv", "s-ben.csv", "-o", "merged.csv", "--json")
+    assert [conflict["codes"] for conflict in result.json()["conflicts"]] == [{"ann": "common", "ben": "rare"}] * 4
+    assert "until they are adjudicated" in result.err
+    merged = read_csv("merged.csv")
+    assert set(merged["label_source"][merged["label_by_ben"] == "rare"]) == {"model"}
+
+    assert cli("agree", "merged.csv", "-o", "open.csv", "--json").json()["n"] == 30
+    fill("open.csv", "usual")
+    cli("merge", "merged.csv", "open.csv", "-o", "settled.csv")
+    assert "Conflicts" not in cli("merge", "settled.csv", "s-ben.csv", "-o", "again.csv").out
+    settled = read_csv("again.csv")
+    assert settled["label"][merged["label_by_ben"] == "rare"].tolist() == ["usual"] * 4
+    assert settled.filter(like="label_by").equals(merged.filter(like="label_by"))
+    assert check_chances(settled, labelled["label_predicted"]).sum() == 30
+
+
+def test_a_human_code_is_never_replaced_by_a_sheet(cli, labelled):
+    for folder, code in (("ann", "other"), ("ben", "another")):
+        Path(folder).mkdir()
+        labelled.iloc[[1]][[*KEY, "text"]].assign(label=code).to_csv(f"{folder}/sheet.csv", index=False)
+    result = cli("merge", "labelled.csv", "ann/sheet.csv", "ben/sheet.csv", "-o", "merged.csv")
+    assert "1 in conflict" in result.out
+    row, original = read_csv("merged.csv").iloc[1], labelled["label"][1]
+    assert row["label"] == original
+    assert row.filter(like="label_by").to_dict() == {
+        "label_by_ann/sheet": "other",
+        "label_by_ben/sheet": "another",
+        "label_by_corpus": original,
+    }
+
+
+def test_a_filled_audit_sheet_is_never_learnt_from(cli, labelled):
+    audit(cli, "labelled.csv", "audit.csv")
+    fill("audit.csv", ["common", "rare"] * 30)
+    assert "no codes to learn from" in cli("train", "audit.csv", code=2).err
