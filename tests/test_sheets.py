@@ -236,3 +236,13 @@ def test_a_filled_audit_sheet_is_never_learnt_from(cli, labelled):
     audit(cli, "labelled.csv", "audit.csv")
     fill("audit.csv", ["common", "rare"] * 30)
     assert "no codes to learn from" in cli("train", "audit.csv", code=2).err
+
+
+def test_sheets_pasted_together_keep_their_keys(cli, labelled):
+    cli("sample", "labelled.csv", "-n", 20, "--strategy", "random", "--coders", "A,B", "--overlap", 0.5, "-o", "s.csv")
+    pd.concat([fill("s-A.csv"), fill("s-B.csv")]).to_csv("both.csv", index=False)
+    counts = cli("merge", "labelled.csv", "both.csv", "-o", "merged.csv", "--json").json()
+    assert (counts["added"], counts["refused"]) == (20, [])
+    assert cli("agree", "both.csv", "--json").json()["n"] == 10
+    cli("merge", "merged.csv", "both.csv", "-o", "twice.csv")
+    assert read_csv("twice.csv").equals(read_csv("merged.csv"))

@@ -11,7 +11,7 @@ from dialact.coding.coders import coder_cells, disagree
 from dialact.coding.sheets import ADJUDICATOR
 from dialact.coding.study import Study, labelled_rows, model_codes
 from dialact.errors import InputError
-from dialact.transcripts.scheme import AUDIT, HUMAN, MODEL, code_matrix, fold, join_codes, split_cell
+from dialact.transcripts.scheme import AUDIT, HUMAN, code_matrix, fold, join_codes, split_cell
 from dialact.transcripts.table import column
 
 CORPUS = "corpus"  # the coder of a code that was in the table before any sheet
@@ -59,7 +59,7 @@ def fold_in(study: Study, answers: pd.DataFrame) -> Folded:
     if (labelled := labelled_rows(turns, scheme)).any():
         turns[scheme.predicted] = model_codes(turns, scheme).where(labelled, "")
     turns[scheme.name] = column(turns, scheme.name)
-    turns[scheme.source] = column(turns, scheme.source).mask(~uncoded, HUMAN).mask(uncoded & labelled, MODEL)
+    turns[scheme.source] = column(turns, scheme.source).mask(~uncoded, HUMAN)
     turns.loc[final.index, scheme.name] = final
     turns.loc[final.index, scheme.source] = HUMAN
     _mark_draws(turns, study, answers)
@@ -69,7 +69,9 @@ def fold_in(study: Study, answers: pd.DataFrame) -> Folded:
     is_audit, now_coded = scheme.is_audit(turns), scheme.human_codes(turns) != ""
     conflicts = [
         Conflict(
-            *turns.loc[row, ["dialogue", "turn", "text"]],
+            turns["dialogue"].iat[row],
+            int(turns["turn"].iat[row]),
+            turns["text"].iat[row],
             codes={coder: code for coder, code in by_coder.loc[row].items() if code},
             kept=human.iat[row],
         )

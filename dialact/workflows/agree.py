@@ -15,8 +15,8 @@ from dialact.errors import InputError, choices
 from dialact.transcripts.codebook import load_codebook
 from dialact.transcripts.options import ReadOptions
 from dialact.transcripts.read import find_files, read, read_plain_table
-from dialact.transcripts.scheme import SEPARATOR, Scheme, split_cell
-from dialact.transcripts.table import KEY
+from dialact.transcripts.scheme import SEPARATOR, Scheme, code_matrix, split_cell
+from dialact.transcripts.table import KEY, column
 from dialact.workflows.merge import match_sheets, read_sheets
 from dialact.workflows.study import Scope, open_study
 
@@ -33,7 +33,7 @@ def agree(codes: pd.DataFrame, rho_threshold: float = RHO_THRESHOLD, seed: int =
     cells = codes.astype(object).where(codes.notna(), "").astype(str).rename(columns=str)
     if agreement := compare(cells, rho_threshold, seed):
         return agreement
-    counts = ", ".join(f"{coder} coded {(column != '').sum():,}" for coder, column in cells.items())
+    counts = ", ".join(f"{coder} coded {(given != '').sum():,}" for coder, given in cells.items())
     raise InputError(
         f"No turn was coded by two coders ({counts}), so there is nothing to compare. Sheets are paired by "
         "`dialogue` and `turn`; `dialact sample --coders A,B --overlap 0.2` draws some that share turns."
@@ -45,25 +45,25 @@ def read_codings(paths: Sequence[Path], reading: ReadOptions, coders: Sequence[s
     scheme = Scheme(reading.label_column)
     files = find_files(paths)
     if len({path.resolve() for path in files}) > 1:
-        found = _from_sheets(paths, reading)
-        return Codings(found.turns, _pick(found.cells, found.cells, coders), found.refused)
+        return _from_sheets(files, reading, coders)
     turns = read(files[0], reading.for_labelling()) if with_speech else read_plain_table(files[0], reading.encoding)
+    if column(turns, sheets.CODER).nunique() > 1 and coder_cells(turns, scheme).columns.empty:
+        return _from_sheets(files, reading, coders)  # several coders' sheets, pasted together
     cells = _pick(coder_cells(turns, scheme), turns.assign(**{scheme.name: scheme.human_codes(turns)}), coders)
     if len(cells.columns) < 2:
         raise InputError(
             f"{paths[0]} has no two columns named {scheme.coder('CODER')}. Give a sheet for each coder, or name the "
             f"coders' columns, as in --coders ann,ben. The columns are: {', '.join(turns.columns)}."
         )
-    return Codings(turns, cells.apply(lambda column: _in_codebook(column, reading)), [])
+    return Codings(turns, cells.apply(lambda given: _in_codebook(given, reading)), [])
 
 
 def write_disagreements(codings: Codings, path: Path, reading: ReadOptions) -> None:
     """A sheet that shows each coder's code and leaves the final one to fill in. `merge` takes it as the last word."""
     scheme = Scheme(reading.label_column)
-    used = {code for cell in pd.unique(codings.cells.to_numpy().ravel()) for code in split_cell(cell)}
-    several = any(SEPARATOR in cell for cell in codings.cells.to_numpy().ravel())
+    used, holds = code_matrix(codings.cells.stack())
     with progress.listening(progress.Silence()):
-        study = open_study(codings.turns, reading, Scope(sorted(used), multi_label=several))
+        study = open_study(codings.turns, reading, Scope(used, multi_label=bool((holds.sum(axis=1) > 1).any())))
     rows = np.flatnonzero(disagree(codings.cells))
     sheet = sheets.make_sheet(study, rows)
     if sheets.BEFORE in codings.turns:
@@ -75,7 +75,7 @@ def write_disagreements(codings: Codings, path: Path, reading: ReadOptions) -> N
     sheets.write_sheet(sheet.join(marks).assign(**{sheets.CODER: sheets.ADJUDICATOR}), path, study)
 
 
-def _from_sheets(paths: Sequence[Path], reading: ReadOptions) -> Codings:
+def _from_sheets(paths: Sequence[Path], reading: ReadOptions, coders: Sequence[str]) -> Codings:
     tables = read_sheets(paths, reading)
     if all((table["dialogue"] == path.stem).all() for path, table in tables.items()):
         # Copies of one transcript with no `dialogue` column: each was named after its file.
@@ -86,7 +86,8 @@ def _from_sheets(paths: Sequence[Path], reading: ReadOptions) -> Codings:
     answers, refused = match_sheets(turns, tables, scheme)
     answers = answers[answers["coder"] != sheets.ADJUDICATOR].drop_duplicates(["row", "coder"])
     cells = answers.pivot(index="row", columns="coder", values="code")
-    return Codings(turns, cells.reindex(turns.index, columns=answers["coder"].unique()).fillna(""), refused)
+    cells = cells.reindex(turns.index, columns=answers["coder"].unique()).fillna("")
+    return Codings(turns, _pick(cells, cells, coders), refused)
 
 
 def _pick(by_coder: pd.DataFrame, others: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:

@@ -11,11 +11,12 @@ from dialact.coding.matching import Refusal, match
 from dialact.coding.merging import Folded, fold_in
 from dialact.errors import InputError, choices
 from dialact.transcripts.options import ReadOptions
-from dialact.transcripts.read import find_files, read
+from dialact.transcripts.read import find_files, read, read_plain_table
 from dialact.transcripts.scheme import Scheme
 from dialact.workflows.study import open_study
 
 _REFUSALS_QUOTED = 5
+_WRITTEN_TURN = "turn_original"
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,9 @@ def read_sheet(path: Path, reading: ReadOptions) -> pd.DataFrame:
             f"{path} has no column of codes named {reading.label_column!r}. "
             f"{choices(reading.label_column, sheet.columns)} Name it with --label-column."
         )
+    if _WRITTEN_TURN in sheet and _WRITTEN_TURN not in read_plain_table(path):
+        # Reading numbers rows afresh where keys repeat, as in two sheets pasted together; here they must stand.
+        sheet["turn"] = pd.to_numeric(sheet.pop(_WRITTEN_TURN), errors="coerce").fillna(0).astype(int)
     return sheet
 
 
