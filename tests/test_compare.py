@@ -6,7 +6,7 @@ import pytest
 from conftest import SAMPLES
 from sklearn import metrics
 
-from dialact.features.onnx_bert import OnnxBert
+from dialact.features.onnx_runtime import OnnxEncoder
 from dialact.stats import baselines, scores
 from dialact.views.curve import curve
 from dialact.workflows.fitting import Recipe
@@ -56,9 +56,9 @@ def test_all_shots_of_a_seed_are_scored_on_the_same_turns(cli, runs, shots):
 
 
 def test_turns_are_encoded_once_even_with_no_cache(cli, monkeypatch, samples):
-    encoded, real = [], OnnxBert.encode
+    encoded, real = [], OnnxEncoder.encode
     monkeypatch.setattr("dialact.features.corpus.cached_vectors", lambda space, texts, encode: encode(texts))
-    monkeypatch.setattr(OnnxBert, "encode", lambda *given: (encoded.extend(given[1]), real(*given))[1])
+    monkeypatch.setattr(OnnxEncoder, "encode", lambda *given: (encoded.extend(given[1]), real(*given))[1])
     samples.head(200).to_csv("few.csv", index=False)
     cli("eval", "few.csv", "--method", "linear", "--method", "crf", "--folds", 2)
     assert 0 < len(encoded) <= samples["text"].head(200).nunique()

@@ -20,7 +20,7 @@ class Tokens:
         """A long turn keeps its opening and its end, where questions tend to come."""
         half = MOST_TOKENS // 2
         encoded = (encoding.ids for encoding in self._tokenizer.encode_batch_fast(texts))
-        return [ids if len(ids) <= MOST_TOKENS else ids[:half] + ids[-half:] for ids in encoded]
+        return [ids[:half] + ids[-half:] if len(ids) > MOST_TOKENS else ids for ids in encoded]
 
 
 def equal_lengths(sequences: Sequence[list[int]], tokens: int) -> Iterator[tuple[list[int], NDArray[np.int64]]]:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from dialact import progress
 from dialact.features.device import choose_device
 from dialact.features.encoders import Encoder, Vectors, runtime
+from dialact.features.prompts import in_context
 from dialact.features.text import natural
 from dialact.features.vector_cache import cached_vectors
 from dialact.transcripts.table import Rows, column, dialogue_rows, spoken_order
@@ -68,9 +69,10 @@ class Corpus:
 
     def encode(self, encoder: Encoder, rows: Rows) -> None:
         """Have these turns' vectors ready. One call for many rows is much quicker than many calls."""
-        encoded = self._encoded.setdefault(encoder, np.zeros(len(self._texts), dtype=bool))
-        ids = self.text_id[rows]
-        wanted = np.unique(ids[~encoded[ids] & (rows != NO_TURN)])
+        inputs = self._inputs(encoder)
+        encoded = self._encoded.setdefault(encoder, np.zeros(len(self), dtype=bool))
+        rows = rows[~encoded[inputs[rows]] & (rows != NO_TURN)]
+        wanted = rows[np.unique(inputs[rows], return_index=True)[1]]
         if not len(wanted):
             return
         with progress.bar("Encoding turns", len(wanted)) as advance:
@@ -78,20 +80,32 @@ class Corpus:
                 some = wanted[start : start + _TEXTS_AT_ONCE]
                 vectors = cached_vectors(
                     encoder.key(self.device),
-                    self.distinct_texts(some),
+                    self._texts_in_context(some) if encoder.kind == "causal" else self.texts(some),
                     lambda texts: runtime(encoder, self.device).encode(texts, advance),
                 )
                 if encoder not in self._vectors:
-                    self._vectors[encoder] = np.zeros((len(self._texts), vectors.shape[1]), dtype=np.float16)
-                self._vectors[encoder][some] = vectors
-                encoded[some] = True
+                    self._vectors[encoder] = np.zeros((inputs.max() + 1, vectors.shape[1]), dtype=np.float16)
+                self._vectors[encoder][inputs[some]] = vectors
+                encoded[inputs[some]] = True
 
     def vectors(self, encoder: Encoder, rows: Rows) -> Vectors:
         """A vector for each row; zeros for NO_TURN."""
         self.encode(encoder, rows)
-        vectors = self._vectors[encoder][self.text_id[rows]].astype(np.float32)
+        vectors = self._vectors[encoder][self._inputs(encoder)[rows]].astype(np.float32)
         vectors[rows == NO_TURN] = 0
         return vectors
+
+    def _inputs(self, encoder: Encoder) -> Rows:
+        """A number for each row, shared by rows for which this encoder reads the same."""
+        return self._places if encoder.kind == "causal" else self.text_id
+
+    @cached_property
+    def _places(self) -> Rows:
+        return np.arange(len(self))
+
+    def _texts_in_context(self, rows: Rows) -> list[str]:
+        before = np.where(self.before[rows] == NO_TURN, "", np.array(self.texts(self.before[rows]), dtype=object))
+        return list(map(in_context, before, self.texts(rows), self.speaker_changed[rows]))
 
 
 def _speaker_numbers(turns: pd.DataFrame, dialogue: Rows) -> Rows:

@@ -5,7 +5,6 @@ import json
 from collections.abc import Callable
 from dataclasses import astuple, dataclass, replace
 from functools import lru_cache
-from importlib import import_module
 from pathlib import Path
 from typing import Protocol
 
@@ -20,6 +19,7 @@ from dialact.store.manifest import checksum, reference
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+SMOLLM = "HuggingFaceTB/SmolLM2-135M-Instruct"
 ENGLISH_ONLY = ("fast", "accurate")
 
 TUNED_LAYOUT, TUNED_WEIGHTS = "tuned.json", "tuned.safetensors"
@@ -31,7 +31,7 @@ Vectors = NDArray[np.float32]
 class Encoder:
     model: str
     revision: str
-    kind: str  # "bert": the mean of an early layer; "sentence": the model's own sentence embedding
+    kind: str  # the mean state of a "bert" or "causal" model's layer, or a "sentence" model's own embedding
     layers: int = 0
     tuned: str = ""  # the checksum of a stored transformer model's weights, which replace the pretrained ones
 
@@ -47,12 +47,10 @@ class Runtime(Protocol):
 
 _RECIPE = 1  # raise it whenever a runtime's output changes, so that no stale vector is read
 # The last layers encode what a turn is about; what it does is clearer lower down, and cheaper to reach.
-_NAMED = {"fast": [(MINILM, "bert", 2)], "multilingual": [(MULTILINGUAL, "bert", 4)]}
-_RUNTIMES = {
-    ("bert", "cpu"): "onnx_bert:OnnxBert",
-    ("bert", "cuda"): "torch_runtimes:TorchBert",
-    ("sentence", "cpu"): "torch_runtimes:SentenceModel",
-    ("sentence", "cuda"): "torch_runtimes:SentenceModel",
+_NAMED = {
+    "fast": [(MINILM, "bert", 2)],
+    "accurate": [(MINILM, "bert", 2), (SMOLLM, "causal", 19)],
+    "multilingual": [(MULTILINGUAL, "bert", 4)],
 }
 
 
@@ -91,5 +89,10 @@ def _tuned_encoder(folder: Path) -> Encoder:
 
 @lru_cache(maxsize=4)
 def runtime(encoder: Encoder, device: str) -> Runtime:
-    module, name = _RUNTIMES[encoder.kind, device].split(":")
-    return getattr(import_module(f"dialact.features.{module}"), name)(encoder, device)
+    if encoder.kind != "sentence" and device == "cpu":
+        from dialact.features.onnx_runtime import OnnxEncoder
+
+        return OnnxEncoder(encoder, device)
+    from dialact.features.torch_runtimes import SentenceModel, TorchEncoder
+
+    return (SentenceModel if encoder.kind == "sentence" else TorchEncoder)(encoder, device)

@@ -14,7 +14,7 @@ _ENOUGH_WORDS = 3000
 
 
 def english_share(texts: Iterable[str], least_words: int) -> float | None:
-    """The share of words that are common English ones: about 0.3 in English talk. None if there is too little to say."""
+    """The share of words that are common English ones: about 0.3 in English talk. None for too few words."""
     said: list[str] = []
     for text in texts:
         said += [word for word in words(text.replace("’", "'")) if word[0].isalpha()]

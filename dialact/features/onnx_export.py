@@ -1,111 +1,106 @@
-"""Export the first layers of a BERT model as an int8 ONNX graph.
+"""Export a model's first layers as an int8 ONNX graph.
 
-The graph is laid out straight from the transformers checkpoint: that takes under a second, needs no torch, and gives
-fused attention and one scale per token, which the stock exporter and quantiser do not.
+The graph is laid out straight from the transformers checkpoint: that takes a second, needs no torch, and gives fused
+attention and one scale per token, which the stock exporter and quantiser do not. Tests hold it to transformers' output.
 """
 
 import json
 import shutil
-from itertools import count
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import onnx
-from onnx import TensorProto, helper, numpy_helper
 from safetensors import safe_open
 
 from dialact.features.encoders import Encoder, tuned_weights
+from dialact.features.onnx_graph import WORDS, Graph
 from dialact.features.pretrained import locate
 
-_FUSED = ("MatMulIntegerToFloat", "MultiHeadAttention", "SkipLayerNormalization", "BiasGelu")
-_WEIGHT_STEPS = 63  # seven bits: with eight, sums of products saturate on AVX2
+Tensors = Callable[[str], np.ndarray]
+
+_MOST_POSITIONS = 512
 
 
-class Graph:
-    def __init__(self) -> None:
-        self.nodes: list[onnx.NodeProto] = []
-        self.constants: list[TensorProto] = []
-        self._numbers = count()
-
-    def op(self, kind: str, *inputs: Any, **attributes: Any) -> str:
-        """Add a node; an input is another node's name or a constant."""
-        names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
-        output = f"{kind}{next(self._numbers)}"
-        domain = "com.microsoft" if kind in _FUSED else ""
-        self.nodes.append(helper.make_node(kind, names, [output], domain=domain, **attributes))
-        return output
-
-    def quantise(self, tokens: str) -> tuple[str, str]:
-        """Each token gets a scale of its own, so that its vector never depends on its batch mates."""
-        largest = self.op("ReduceMax", self.op("Abs", tokens), axes=[-1])
-        scale = self.op("Div", self.op("Max", largest, np.float32(1e-6)), np.float32(127))
-        return self.op("QuantizeLinear", self.op("Div", tokens, scale), np.float32(1), np.uint8(128)), scale
-
-    def project(self, quantised: tuple[str, str], weight: np.ndarray) -> str:
-        tokens, scale = quantised
-        steps = np.maximum(np.abs(weight).max(axis=1), 1e-12) / _WEIGHT_STEPS
-        whole = np.round(weight.T / steps).astype(np.int8)
-        return self.op(
-            "Mul", self.op("MatMulIntegerToFloat", tokens, whole, np.float32(1), steps, np.uint8(128)), scale
-        )
-
-    def save(self, path: Path, output: str, width: int) -> None:
-        graph = helper.make_graph(
-            self.nodes,
-            "encoder",
-            [helper.make_tensor_value_info("words", TensorProto.FLOAT, ["turns", "tokens", width])],
-            [helper.make_tensor_value_info(output, TensorProto.FLOAT, ["turns", "width"])],
-            self.constants,
-        )
-        opsets = [helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)]
-        onnx.save(helper.make_model(graph, opset_imports=opsets, ir_version=8), path)
-
-    def _constant(self, value: Any) -> str:
-        name = f"constant{next(self._numbers)}"
-        self.constants.append(numpy_helper.from_array(np.asarray(value), name))
-        return name
-
-
-def export_bert(encoder: Encoder, folder: Path) -> None:
+def export(encoder: Encoder, folder: Path) -> None:
     source, tuned = locate(encoder.model, encoder.revision)[0], tuned_weights(encoder)
-    config = json.loads((source / "config.json").read_text(encoding="utf-8"))
-    epsilon, graph = config["layer_norm_eps"], Graph()
+    config, graph = json.loads((source / "config.json").read_bytes()), Graph()
     with safe_open(source / "model.safetensors", framework="numpy") as checkpoint:
 
         def tensor(name: str) -> np.ndarray:
-            return tuned[name] if name in tuned else checkpoint.get_tensor(name)
+            return (tuned[name] if name in tuned else checkpoint.get_tensor(name)).astype(np.float32)
 
-        def pair(name: str) -> tuple[np.ndarray, np.ndarray]:
-            return tensor(f"{name}.weight"), tensor(f"{name}.bias")
-
-        def add_and_normalise(name: str, update: str, state: str) -> str:
-            weight, bias = pair(f"{name}.dense")
-            update = graph.project(graph.quantise(update), weight)
-            return graph.op("SkipLayerNormalization", update, state, *pair(f"{name}.LayerNorm"), bias, epsilon=epsilon)
-
+        lay_out, words = _ARCHITECTURES[config["model_type"]]
         # The word table stays outside the graph and is mapped from disk, so start-up reads only the words in use.
-        words, positions, types = (
-            tensor(f"embeddings.{name}_embeddings.weight") for name in ("word", "position", "token_type")
-        )
-        np.save(folder / "words.npy", words)
-        length = graph.op("Shape", "words", start=1, end=2)
-        state = graph.op("Add", "words", graph.op("Slice", positions + types[0], np.array([0]), length))
-        state = graph.op("LayerNormalization", state, *pair("embeddings.LayerNorm"), epsilon=epsilon)
-        for layer in (f"encoder.layer.{number}" for number in range(encoder.layers)):
-            weights, biases = zip(
-                *(pair(f"{layer}.attention.self.{n}") for n in ("query", "key", "value")), strict=True
-            )
-            quantised = graph.quantise(state)
-            attended = graph.op(
-                "MultiHeadAttention",
-                *(graph.project(quantised, weight) for weight in weights),
-                np.concatenate(biases),
-                num_heads=config["num_attention_heads"],
-            )
-            state = add_and_normalise(f"{layer}.attention.output", attended, state)
-            weight, bias = pair(f"{layer}.intermediate.dense")
-            inner = graph.op("BiasGelu", graph.project(graph.quantise(state), weight), bias)
-            state = add_and_normalise(f"{layer}.output", inner, state)
-    graph.save(folder / "model.onnx", graph.op("ReduceMean", state, axes=[1], keepdims=0), config["hidden_size"])
+        np.save(folder / "words.npy", tensor(words))
+        graph.save(folder / "model.onnx", lay_out(graph, tensor, config, encoder.layers), config["hidden_size"])
     shutil.copyfile(source / "tokenizer.json", folder / "tokenizer.json")
+
+
+def _bert(graph: Graph, tensor: Tensors, config: dict[str, Any], layers: int) -> str:
+    def pair(name: str) -> tuple[np.ndarray, np.ndarray]:
+        return tensor(f"{name}.weight"), tensor(f"{name}.bias")
+
+    def normalise(name: str, state: str) -> str:
+        return graph.op("LayerNormalization", state, *pair(f"{name}.LayerNorm"), epsilon=config["layer_norm_eps"])
+
+    def add_and_normalise(name: str, update: str, state: str) -> str:
+        weight, bias = pair(f"{name}.dense")
+        # The fused SkipLayerNormalization takes four times as long as these steps.
+        update = graph.op("Add", graph.project(graph.quantise(update), weight), bias)
+        return normalise(name, graph.op("Add", update, state))
+
+    positions = tensor("embeddings.position_embeddings.weight") + tensor("embeddings.token_type_embeddings.weight")[0]
+    used = graph.op("Slice", positions, np.array([0]), graph.op("Shape", WORDS, start=1, end=2))
+    state = normalise("embeddings", graph.op("Add", WORDS, used))
+    for layer in (f"encoder.layer.{number}" for number in range(layers)):
+        weights, biases = zip(*(pair(f"{layer}.attention.self.{n}") for n in ("query", "key", "value")), strict=True)
+        quantised = graph.quantise(state)
+        inputs = [graph.project(quantised, weight) for weight in weights]
+        attended = graph.op(
+            "MultiHeadAttention", *inputs, np.concatenate(biases), num_heads=config["num_attention_heads"]
+        )
+        state = add_and_normalise(f"{layer}.attention.output", attended, state)
+        weight, bias = pair(f"{layer}.intermediate.dense")
+        inner = graph.op("BiasGelu", graph.project(graph.quantise(state), weight), bias)
+        state = add_and_normalise(f"{layer}.output", inner, state)
+    return state
+
+
+def _llama(graph: Graph, tensor: Tensors, config: dict[str, Any], layers: int) -> str:
+    heads, shared = config["num_attention_heads"], config["num_key_value_heads"]
+    size = config["hidden_size"] // heads
+    angles = np.outer(np.arange(_MOST_POSITIONS), config["rope_theta"] ** -(np.arange(0, size, 2) / size))
+    rotation = [graph.constant(array) for array in (np.array([0]), *np.float32([np.cos(angles), np.sin(angles)]))]
+
+    def weight(layer: int, name: str) -> np.ndarray:
+        return tensor(f"model.layers.{layer}.{name}.weight")
+
+    def read(state: str, layer: int, norm: str, names: list[str]) -> list[str]:
+        weights = [weight(layer, name) * weight(layer, norm) for name in names]
+        # A few channels of the state dwarf the rest and have tiny weights. Evening the weights out suits both to int8.
+        balance = np.linalg.norm(np.vstack(weights), axis=0) + 1e-6
+        normalised = graph.op("SimplifiedLayerNormalization", state, balance, epsilon=config["rms_norm_eps"])
+        quantised = graph.quantise(normalised)
+        return [graph.project(quantised, one / balance) for one in weights]
+
+    def for_each_head(state: str) -> str:
+        by_head = graph.op("Reshape", state, np.array([0, 0, shared, size]))
+        repeated = graph.op("Gather", by_head, np.arange(heads) // (heads // shared), axis=2)
+        return graph.op("Reshape", repeated, np.array([0, 0, -1]))
+
+    state = WORDS
+    for layer in range(layers):
+        query, key, value = read(state, layer, "input_layernorm", [f"self_attn.{part}_proj" for part in "qkv"])
+        query, key = (graph.op("RotaryEmbedding", part, *rotation) for part in (query, key))
+        attended = graph.op(
+            "MultiHeadAttention", query, for_each_head(key), for_each_head(value), num_heads=heads, unidirectional=1
+        )
+        state = graph.op("Add", state, graph.project(graph.quantise(attended), weight(layer, "self_attn.o_proj")))
+        gate, up = read(state, layer, "post_attention_layernorm", ["mlp.gate_proj", "mlp.up_proj"])
+        inner = graph.op("Mul", graph.op("QuickGelu", gate, alpha=1.0), up)
+        state = graph.op("Add", state, graph.project(graph.quantise(inner), weight(layer, "mlp.down_proj")))
+    return state
+
+
+_ARCHITECTURES = {"bert": (_bert, "embeddings.word_embeddings.weight"), "llama": (_llama, "model.embed_tokens.weight")}

@@ -16,7 +16,7 @@ from dialact.features.words import Words
 from dialact.transcripts.table import Rows
 
 # Each block's length in the feature vector, relative to the turn's own.
-BLOCK_WEIGHTS = {"turn": 1.0, "structure": 0.5, "before": 0.4, "after": 0.35, "words": 0.7}
+BLOCK_WEIGHTS = {"turn": 1.0, "structure": 0.5, "before": 0.4, "after": 0.35, "words": 0.7, "act": 1.5}
 _BUCKETS = 2048
 _CLIP = 5
 _ROWS_AT_ONCE = 512
@@ -35,6 +35,8 @@ class Features:
     def fit(cls, corpus: Corpus, rows: Rows, encoder: str, blocks: tuple[str, ...] = tuple(BLOCK_WEIGHTS)) -> Self:
         """Learn each feature's scale from these turns, coded or not."""
         encoders = find_encoders(encoder)
+        # Only a second encoder gives the act block, which is another view of the turn itself.
+        blocks = tuple(name for name in blocks if name != "act") + ("act",) * (len(encoders) > 1 and "turn" in blocks)
         rows = rows[:: -(-len(rows) // _ROWS_TO_SCALE_BY)]
         chunks = list(_raw_blocks(corpus, rows, encoders, blocks))
         raw = np.vstack([np.hstack(chunk) for chunk in chunks])
@@ -76,8 +78,10 @@ def _raw_blocks(
     corpus: Corpus, rows: Rows, encoders: tuple[Encoder, ...], names: tuple[str, ...]
 ) -> Iterator[list[Vectors]]:
     encoder = encoders[0]
-    context = context_rows(corpus, rows)
+    context = rows if set(names) <= {"turn", "act"} else context_rows(corpus, rows)
     corpus.encode(encoder, context)
+    if "act" in names:
+        corpus.encode(encoders[1], rows)
     words = Words(corpus, context)
 
     def neighbour(near: Rows) -> Vectors:
@@ -91,6 +95,7 @@ def _raw_blocks(
         "before": lambda some: neighbour(corpus.before[some]),
         "after": lambda some: neighbour(corpus.after[some]),
         "words": lambda some: words.ngrams(some, _BUCKETS),
+        "act": lambda some: corpus.vectors(encoders[1], some),
     }
     for start in range(0, len(rows), _ROWS_AT_ONCE):
         yield [makers[name](rows[start : start + _ROWS_AT_ONCE]) for name in names]

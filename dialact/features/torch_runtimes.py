@@ -9,6 +9,7 @@ import torch
 from dialact.features.batches import Tokens, equal_lengths
 from dialact.features.encoders import Encoder, Vectors, tuned_weights
 from dialact.features.pretrained import load_transformer, locate
+from dialact.features.prompts import mean_of_own, tokenise
 
 
 def load_bert(encoder: Encoder, **settings: Any) -> Any:
@@ -20,17 +21,23 @@ def load_bert(encoder: Encoder, **settings: Any) -> Any:
     return model
 
 
-class TorchBert:
+class TorchEncoder:
     def __init__(self, encoder: Encoder, device: str) -> None:
-        self._model = load_bert(encoder).to(device)
-        self._tokens = Tokens(locate(encoder.model, encoder.revision)[0] / "tokenizer.json")
+        folder, _ = locate(encoder.model, encoder.revision)
+        if encoder.kind == "causal":
+            self._model = load_transformer(folder, num_hidden_layers=encoder.layers, use_cache=False).to(device)
+            self._model.norm = torch.nn.Identity()  # it belongs after the last layer of all
+        else:
+            self._model = load_bert(encoder).to(device)
+        self._tokens, self._kind = Tokens(folder / "tokenizer.json"), encoder.kind
 
     def encode(self, texts: list[str], advance: Callable[[float], None]) -> Vectors:
         vectors = np.empty((len(texts), self._model.config.hidden_size), dtype=np.float32)
+        sequences, own = tokenise(self._tokens, texts, self._kind)
         with torch.inference_mode():
-            for positions, ids in equal_lengths(self._tokens(texts), 8192):
+            for positions, ids in equal_lengths(sequences, 8192):
                 states = self._model(torch.from_numpy(ids).to(self._model.device)).last_hidden_state
-                vectors[positions] = states.mean(dim=1).cpu().numpy()
+                vectors[positions] = mean_of_own(states.cpu().numpy(), own[positions])
                 advance(len(positions))
         return vectors
 

@@ -10,7 +10,7 @@ _SHARPNESS = np.geomspace(0.05, 60, 60)
 _MIXING_PENALTY, _MULTI_LABEL_MIXING_PENALTY = 40.0, 5.0
 _LEAST_SHARPNESS = 4.0  # of ridge scores; leaving one of two or three examples out makes them look useless
 # How far estimated shares are held to the examples' own: the fewer examples a code, the less EM can be trusted.
-_CAUTION, _MULTI_LABEL_CAUTION, _LEAST_START_TURNS = 0.6, 8.0, 30
+_CAUTION, _MULTI_LABEL_CAUTION, _LEAST_START_TURNS = 0.6, 1.5, 30
 # Answering by the true shares starves rare codes, and answering by equal shares floods them.
 _SHARE_POWER, _MULTI_LABEL_SHARE_POWER = 0.5, 0.65
 
@@ -95,6 +95,19 @@ def estimate_shares(evidence: Floats, targets: Holds, multi_label: bool) -> Floa
 def share_bias(shares: Floats, multi_label: bool) -> Floats:
     """What to add to evidence so that the likeliest answers give a good F1 for rare and common codes alike."""
     return _log_odds(shares, multi_label) * (_MULTI_LABEL_SHARE_POWER if multi_label else _SHARE_POWER)
+
+
+def answer_bias(evidence: Floats, shares: Floats, multi_label: bool) -> Floats:
+    """What to add to evidence so that the likeliest answers give a good F1 for rare and common codes alike.
+
+    `evidence` is of typical turns. Where each code is a yes or a no, its best threshold is half the F1 that it can
+    reach (Lipton et al., 2014), and that F1 can be estimated from the probabilities themselves.
+    """
+    if not multi_label:
+        return _SHARE_POWER * np.log(shares)
+    ranked = np.sort(sigmoid(evidence + _logit(shares)), axis=0)[::-1]
+    expected_f1 = 2 * ranked.cumsum(axis=0) / (np.arange(1, len(ranked) + 1)[:, None] + ranked.sum(axis=0))
+    return _logit(shares) - _logit(np.clip(expected_f1.max(axis=0) / 2, 0.05, 0.5))
 
 
 def _rates(targets: Holds) -> Floats:

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from dialact.features.encoders import Vectors
-from dialact.methods.calibration import Floats, Holds, estimate_shares, fit_calibration, share_bias, softmax
+from dialact.methods.calibration import Floats, Holds, answer_bias, estimate_shares, fit_calibration, softmax
+from dialact.methods.hard_examples import are_hard
 from dialact.methods.ridge import apply, fit_ridge
 from dialact.transcripts.table import Rows
 
@@ -20,6 +21,7 @@ _MULTI_LABEL_PENALTY = 1 / 3  # relative; the one-against-the-rest targets are w
 class Head:
     coefficients: Floats  # for `ridge.apply`; they give log odds with the shares' bias included
     shares: Floats  # estimated, among the uncoded turns
+    bias: Floats  # the part of the log odds that comes from those shares
     left_out: Floats  # the same log odds for the examples (at most 6,000), each from the first ridge without it
 
 
@@ -47,8 +49,15 @@ def fit_head(
         return coefficients, apply(calibration, left_out)
 
     first, left_out = evidence(features_of, targets.astype(float), weights)
-    shares = estimate_shares(apply(first, pool), targets, multi_label)
-    bias, fits = share_bias(shares, multi_label), [first]
+    uncoded = apply(first, pool)
+    if not multi_label and are_hard(left_out, uncoded):
+        # Chosen by their words alone, so the examples' own odds hold in the corpus; only the tilt is added.
+        shares = softmax(uncoded + np.log(counts)).mean(axis=0)
+        bias = np.log(counts / shares) + answer_bias(uncoded, shares, multi_label)
+        first[-1] += bias
+        return Head(first, shares, bias, left_out + bias)
+    shares = estimate_shares(uncoded, targets, multi_label)
+    bias, fits = answer_bias(uncoded if len(pool) > len(checked) else left_out, shares, multi_label), [first]
     if not multi_label and len(targets) <= _MOST_TO_SELF_TRAIN and len(pool) >= 2 * len(counts):
         coded = features_of(np.arange(len(targets)))
         for _ in range(rounds):
@@ -64,7 +73,7 @@ def fit_head(
     # The first fit is too modest and the self-trained ones too sure; their mean is well calibrated.
     coefficients = np.mean([first, *fits[1:], *fits[1:]], axis=0)
     coefficients[-1] += bias
-    return Head(coefficients, shares, left_out + bias)
+    return Head(coefficients, shares, bias, left_out + bias)
 
 
 def _to_check(targets: Holds) -> Rows:

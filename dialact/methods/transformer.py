@@ -36,7 +36,7 @@ class TransformerSettings:
     encoder: str = "fast"
     layers: int = 3
     epochs: int = 4
-    most_examples: int = 80_000  # over all epochs; this bounds the time
+    most_examples: int = 48_000  # over all epochs; this bounds the time
     learning_rate: float = 3e-4
 
 

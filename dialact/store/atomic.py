@@ -38,7 +38,7 @@ def atomic_file(path: Path, private: bool = False) -> Iterator[Path]:
     """Yield a path to write to; it replaces `path` only once the block has ended well."""
     path = path.resolve()
     with scratch_folder(path.parent) as folder:
-        draft = folder / path.name
+        draft = folder / f"{path.stem}.part"  # if a kill leaves it behind, no search for *.csv finds it
         yield draft
         flush(draft)
         if private:

@@ -13,8 +13,8 @@ from dialact.methods.protocol import Task
 from dialact.transcripts.duplicates import duplicate_groups
 from dialact.transcripts.roles import COUNTERPART, find_roles
 from dialact.transcripts.scheme import Scheme, code_matrix, fold
-from dialact.transcripts.table import Rows
-from dialact.workflows.splits import Mask, draw_shots
+from dialact.transcripts.table import Rows, spoken_order
+from dialact.workflows.splits import Mask, assign_blocks, assign_folds, draw_shots
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,13 @@ class Coded:
     def groups(self) -> Rows:
         """A number for each turn's dialogue, shared by dialogues that duplicate each other: what splits keep whole."""
         return pd.factorize(duplicate_groups(self.turns))[0]
+
+    def folds(self, count: int, seed: int) -> tuple[Rows, str]:
+        """Each turn's fold, and what the folds are made of."""
+        fold = assign_folds(self.groups, self.rows, count, seed)
+        if fold.max() > 0:
+            return fold, "whole dialogues"
+        return assign_blocks(spoken_order(self.turns), self.rows, count), "blocks of one dialogue"
 
     def task(self, shots: int | None = None, seed: int = 0, held_out: Mask | None = None) -> Task:
         """What a method may learn from. Its codes are those with an example left, in the order of `codes`."""

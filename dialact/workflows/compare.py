@@ -17,7 +17,6 @@ from dialact.stats import baselines, scores
 from dialact.stats.scores import Tally
 from dialact.transcripts.options import ReadOptions
 from dialact.transcripts.read import as_turn_table
-from dialact.transcripts.table import spoken_order
 from dialact.workflows import splits
 from dialact.workflows.coded import Coded, find_coded
 from dialact.workflows.fitting import Recipe, choose_recipe
@@ -119,9 +118,7 @@ def _share_out(settings: Mapping[str, Any], methods: Sequence[str]) -> dict[str,
 
 
 def _folds(coded: Coded, count: int, seed: int) -> Iterator[Split]:
-    fold, unit = splits.assign_folds(coded.groups, coded.rows, count, seed), "whole dialogues"
-    if fold.max() == 0:
-        fold, unit = splits.assign_blocks(spoken_order(coded.turns), coded.rows, count), "blocks of one dialogue"
+    fold, unit = coded.folds(count, seed)
     return (Split(seed, number + 1, fold == number, unit) for number in range(fold.max() + 1))
 
 

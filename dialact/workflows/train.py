@@ -21,7 +21,7 @@ from dialact.store import models
 from dialact.store.manifest import Manifest
 from dialact.transcripts.options import ReadOptions
 from dialact.transcripts.read import as_turn_table
-from dialact.transcripts.table import content_hash, spoken_order
+from dialact.transcripts.table import content_hash
 from dialact.transcripts.units import infer_unit
 from dialact.workflows import fitting, splits
 from dialact.workflows.coded import Coded, find_coded
@@ -100,9 +100,7 @@ def _score_held_out(coded: Coded, fitted: Method, held_out: splits.Mask) -> Scor
 
 
 def _cross_validate(coded: Coded, recipe: Recipe, shots: int | None, seed: int) -> Scorecard:
-    fold, unit = splits.assign_folds(coded.groups, coded.rows, _FOLDS, seed), "whole dialogues"
-    if fold.max() == 0:
-        fold, unit = splits.assign_blocks(spoken_order(coded.turns), coded.rows, _FOLDS), "blocks of one dialogue"
+    fold, unit = coded.folds(_FOLDS, seed)
     count = fold.max() + 1
     results: list[tuple[np.ndarray, np.ndarray]] = []
     with progress.bar("Cross-validating", count) as advance:

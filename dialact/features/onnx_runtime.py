@@ -1,4 +1,4 @@
-"""The tuned CPU path: a BERT model's first layers in ONNX Runtime, with no import of torch."""
+"""The tuned CPU path: a model's first layers in ONNX Runtime, with no import of torch."""
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -11,13 +11,14 @@ import onnxruntime
 from dialact.features.batches import Tokens, equal_lengths
 from dialact.features.device import thread_count
 from dialact.features.encoders import Encoder, Vectors
+from dialact.features.prompts import mean_of_own, tokenise
 from dialact.store.atomic import flush, scratch_folder
 from dialact.store.home import private_folder
 
 _BATCH_TOKENS = 256  # small enough for a batch's activations to stay in a core's cache
 
 
-class OnnxBert:
+class OnnxEncoder:
     def __init__(self, encoder: Encoder, device: str) -> None:
         folder = private_folder("cache", "encoders") / encoder.key(device)
         if not folder.exists():
@@ -30,26 +31,28 @@ class OnnxBert:
         self._session = onnxruntime.InferenceSession(folder / "model.onnx", options, ["CPUExecutionProvider"])
         self._words = np.asarray(np.load(folder / "words.npy", mmap_mode="r"))
         self._tokens = Tokens(folder / "tokenizer.json")
+        self._kind = encoder.kind
 
     def encode(self, texts: list[str], advance: Callable[[float], None]) -> Vectors:
         vectors = np.empty((len(texts), self._words.shape[1]), dtype=np.float32)
+        sequences, own = tokenise(self._tokens, texts, self._kind)
 
         def run(batch: tuple[list[int], np.ndarray]) -> int:
             positions, ids = batch
-            vectors[positions] = self._session.run(None, {"words": self._words[ids]})[0]
+            vectors[positions] = mean_of_own(self._session.run(None, {"words": self._words[ids]})[0], own[positions])
             return len(positions)
 
         with ThreadPoolExecutor(thread_count()) as pool:
-            for done in pool.map(run, equal_lengths(self._tokens(texts), _BATCH_TOKENS)):
+            for done in pool.map(run, equal_lengths(sequences, _BATCH_TOKENS)):
                 advance(done)
         return vectors
 
 
 def _export(encoder: Encoder, folder: Path) -> None:
-    from dialact.features.onnx_export import export_bert
+    from dialact.features.onnx_export import export
 
     with scratch_folder(folder.parent) as draft:
-        export_bert(encoder, draft)
+        export(encoder, draft)
         for path in draft.iterdir():
             flush(path)
         with suppress(OSError):  # another job was quicker, and its export is the same
