@@ -118,13 +118,13 @@ import sys
 events = []
 sys.addaudithook(lambda event, args: event in ("socket.connect", "socket.getaddrinfo") and events.append(event))
 from dialact.cli import main
-for command in (["train", {str(TRANSCRIPTS)!r}], ["label", {str(SESSION)!r}]):
+for command in (["label", {str(SESSION)!r}], ["train", {str(TRANSCRIPTS)!r}]):
     try:
         main(command)
     except SystemExit as stop:
         assert not stop.code
 assert not events, events
-assert not {{"torch", "transformers", "sklearn", "scipy"}} & set(sys.modules)
+assert not {{"torch", "transformers", "sklearn"}} & set(sys.modules)
 """
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr

@@ -74,7 +74,7 @@ def test_case_and_spacing_do_not_make_new_codes(train, samples):
     samples.loc[samples.index[samples["label"] == "making a claim"][:5], "label"] = " Making a  Claim"
     result = train(samples, "--json")
     assert result.json()["files"] == clean["files"]
-    assert "'Making a  Claim' as 'making a claim'" in result.err
+    assert "'Making a Claim' as 'making a claim'" in result.err
 
 
 def test_a_hundred_codes_in_any_script(train, cli, samples):

@@ -7,7 +7,6 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
@@ -51,11 +50,9 @@ def build_app() -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     )
     for name in COMMANDS:
-        if find_spec(f"dialact.cli.{name}"):
-            app.command(name)(import_module(f"dialact.cli.{name}").command)
+        app.command(name)(import_module(f"dialact.cli.{name}").command)
     for name in GROUPS:
-        if find_spec(f"dialact.cli.{name}"):
-            app.add_typer(import_module(f"dialact.cli.{name}").app, name=name)
+        app.add_typer(import_module(f"dialact.cli.{name}").app, name=name)
     return app
 
 

@@ -50,7 +50,7 @@ def fit_head(
 
     first, left_out = evidence(features_of, targets.astype(float), weights)
     uncoded = apply(first, pool)
-    if not multi_label and are_hard(left_out, uncoded):
+    if not multi_label and are_hard(left_out, uncoded, counts):
         # Chosen by their words alone, so the examples' own odds hold in the corpus; only the tilt is added.
         shares = softmax(uncoded + np.log(counts)).mean(axis=0)
         bias = np.log(counts / shares) + answer_bias(uncoded, shares, multi_label)
