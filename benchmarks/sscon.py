@@ -2,6 +2,7 @@
 
 python benchmarks/sscon.py CORPORA table
 python benchmarks/sscon.py CORPORA ablation
+python benchmarks/sscon.py CORPORA accurate
 python benchmarks/sscon.py CORPORA paper
 python benchmarks/sscon.py CORPORA time      # one run from an empty cache, on a quiet machine
 """
@@ -40,14 +41,16 @@ def scores(name: str, drawn: pd.DataFrame, test: pd.DataFrame, **options) -> dic
     return figures | {"turns": card["turns"], "kept_round": model.manifest.details.get("kept_round")}
 
 
-def run_cells(corpora: Path, cells: list[tuple[str, float]], methods: list[str]) -> None:
+def run_cells(corpora: Path, cells: list[tuple[str, float]], methods: list[str], encoder: str = "fast") -> None:
     split = cache(lambda name, part: load_split(corpora, name, part))
     for name, shots in cells:
         for seed in SEEDS:
             drawn = draw(split(name, "train"), name, shots, seed)
             for method in methods:
-                figures = scores(name, drawn, split(name, "test"), method=method, seed=seed)
-                record("sscon", f"{method} {name} {shots} {seed}", figures)
+                figures = scores(
+                    name, drawn, split(name, "test"), method=method, seed=seed, settings={"encoder": encoder}
+                )
+                record("sscon", f"{method} {encoder} {name} {shots} {seed}", figures)
 
 
 def run_paper(corpora: Path) -> None:
@@ -81,6 +84,7 @@ def run_timed(corpora: Path) -> None:
 PARTS = {
     "table": lambda corpora: run_cells(corpora, CELLS + MULTI_LABEL_CELLS, ["sscon"]),
     "ablation": lambda corpora: run_cells(corpora, ABLATION_CELLS, ["prototype", "xgboost", "self-training"]),
+    "accurate": lambda corpora: run_cells(corpora, [("dailydialog", 70)], ["sscon"], "accurate"),
     "paper": run_paper,
     "time": run_timed,
 }

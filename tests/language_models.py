@@ -1,6 +1,6 @@
 """A causal language model that is small enough to train in a test."""
 
-from dialact.features.causal import DEFAULT_LM
+from dialact.features.language_model import DEFAULT_LM
 from dialact.features.pretrained import locate
 
 

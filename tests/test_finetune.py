@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from language_models import tiny_gpt2
 
-from dialact.features.causal import LanguageModel
 from dialact.features.corpus import Corpus
 from dialact.features.encoders import MINILM
+from dialact.features.language_model import LanguageModel
 from dialact.features.pretrained import load_transformer
 from dialact.features.windows import CONTEXT_TURNS, pack
 from dialact.store import lms

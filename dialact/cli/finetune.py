@@ -39,7 +39,7 @@ def command(
       dialact finetune transcripts.csv --max-minutes 1
       dialact finetune lessons/ --name classroom --epochs 2
     """
-    from dialact.features.causal import DEFAULT_LM
+    from dialact.features.language_model import DEFAULT_LM
     from dialact.transcripts.read import read
     from dialact.views.terminal import show, show_json
     from dialact.workflows.finetune import finetune

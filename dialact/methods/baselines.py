@@ -11,10 +11,10 @@ from dialact.features.space import Features
 from dialact.methods.calibration import (
     Floats,
     Holds,
+    answer_bias,
     estimate_shares,
     fit_calibration,
     fit_sharpness,
-    share_bias,
     to_probabilities,
 )
 from dialact.methods.linear import Linear
@@ -57,8 +57,8 @@ class Prototype(Linear):
         if task.multi_label:
             coefficients = fit_calibration(left_out, task.targets, multi_label=True)
             coefficients = np.vstack([prototypes @ coefficients[:-1], coefficients[-1]])
-            evidence = apply(coefficients, unit(features.transform(corpus, pool)))
-            coefficients[-1] += share_bias(estimate_shares(evidence, task.targets, True), True)
+            evidence = apply(coefficients, unit(features.transform(corpus, pool)) if len(pool) else coded)
+            coefficients[-1] += answer_bias(evidence, estimate_shares(evidence, task.targets, True), True)
         else:  # one factor for all codes, so that the nearest prototype always wins
             sharpness = fit_sharpness(left_out, task.targets.argmax(axis=1), np.ones(len(coded)))
             coefficients = np.pad(sharpness * prototypes, ((0, 1), (0, 0)))

@@ -9,11 +9,11 @@ import numpy as np
 from safetensors.numpy import load_file, save_file
 
 from dialact import progress
-from dialact.features.causal import LanguageModel
 from dialact.features.corpus import NO_TURN, Corpus
 from dialact.features.encoders import Encoder, Vectors
+from dialact.features.language_model import LanguageModel
 from dialact.features.space import Features
-from dialact.methods.calibration import Floats, share_bias, to_probabilities
+from dialact.methods.calibration import Floats, to_probabilities
 from dialact.methods.linear_head import fit_head
 from dialact.methods.protocol import Task
 from dialact.methods.sscon_settings import StageOneSettings
@@ -104,8 +104,7 @@ class Input:
             task.multi_label,
             rounds=0,
         )
-        prior = share_bias(head.shares, task.multi_label)
-        taught = replace(self, arrays=self.arrays | {"head": head.coefficients, "prior": prior})
+        taught = replace(self, arrays=self.arrays | {"head": head.coefficients, "prior": head.bias})
         left_out = head.left_out if len(head.left_out) == len(task.rows) else None
         return taught, taught._summarise(task.corpus, task.rows, left_out)
 

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from dialact.features.causal import DEFAULT_LM
 from dialact.features.encoders import MINILM
+from dialact.features.language_model import DEFAULT_LM
 
 
 @dataclass(frozen=True)

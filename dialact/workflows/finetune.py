@@ -13,8 +13,8 @@ import pandas as pd
 
 from dialact import progress
 from dialact.errors import InputError
-from dialact.features.causal import DEFAULT_LM, LanguageModel
 from dialact.features.corpus import Corpus
+from dialact.features.language_model import DEFAULT_LM, LanguageModel
 from dialact.features.pretrained import load_transformer
 from dialact.store import lms, models
 from dialact.store.manifest import reference
