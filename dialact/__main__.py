@@ -1,4 +1,4 @@
-from dialact.cli import main
+from dialact.cli import run
 
 if __name__ == "__main__":
-    main()
+    run()

@@ -23,8 +23,19 @@ class Listener:
 class Silence(Listener):
     """For work that repeats what the user has just been told, such as the folds of a cross-validation."""
 
+    def __init__(self) -> None:
+        self._outer = _listener.get()
+
     def note(self, message: str) -> None:
         pass
+
+    def warn(self, message: str) -> None:
+        self._outer.warn(message)
+
+    @contextmanager
+    def bar(self, title: str, total: float) -> Iterator[Advance]:
+        with self._outer.bar(title, total) as advance:
+            yield advance
 
 
 _LOGGER = Listener()

@@ -3,6 +3,7 @@
 Those modules import only typer and light dataclasses at the top, so that --help is immediate.
 """
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -71,6 +72,15 @@ def main(arguments: Sequence[str] | None = None) -> None:
         print(f"Error: {printable(_explain(error))}", file=sys.stderr)
         users_fault = InputError | PermissionError | FileNotFoundError | NotADirectoryError | FileExistsError
         sys.exit(2 if isinstance(error, users_fault) else 1)
+
+
+def run() -> None:
+    """`main` as a whole process. Collecting garbage during imports and at exit would add a tenth to a short job."""
+    gc.set_threshold(200_000)
+    try:
+        main()
+    finally:
+        gc.freeze()
 
 
 def _explain(error: Exception) -> str:

@@ -39,16 +39,12 @@ def command(
       dialact train lessons/ --label-column student_move --ignore none --name moves
       dialact train transcripts.csv --encoder accurate
     """
+    from dialact.transcripts.codebook import load_codebook
     from dialact.transcripts.read import read
     from dialact.views.terminal import show_json
     from dialact.views.training import show_survey, show_trained
     from dialact.workflows.train import train
 
-    known_codes: list[str] = []
-    if reading.codebook:
-        from dialact.transcripts.codebook import load_codebook
-
-        known_codes = list(load_codebook(reading.codebook).definitions(reading.label_column))
     model = train(
         read(paths, reading),
         method=method,
@@ -59,7 +55,7 @@ def command(
         ignore=ignore or (),
         settings=settings,
         validation=read(validation, reading) if validation else None,
-        known_codes=known_codes,
+        known_codes=list(load_codebook(reading.codebook).definitions(reading.label_column)),
         unit=reading.unit,
         score=score,
         device=device,

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import onnxruntime
 
+from dialact.errors import InputError
 from dialact.features.batches import Tokens, equal_lengths
 from dialact.features.device import thread_count
 from dialact.features.encoders import Encoder, Vectors
@@ -28,9 +29,12 @@ class OnnxEncoder:
         # Whole batches side by side keep cores busier than sharing each small operation between them.
         options.intra_op_num_threads = 1
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-        self._session = onnxruntime.InferenceSession(folder / "model.onnx", options, ["CPUExecutionProvider"])
-        self._words = np.asarray(np.load(folder / "words.npy", mmap_mode="r"))
-        self._tokens = Tokens(folder / "tokenizer.json")
+        try:
+            self._session = onnxruntime.InferenceSession(folder / "model.onnx", options, ["CPUExecutionProvider"])
+            self._words = np.asarray(np.load(folder / "words.npy", mmap_mode="r"))
+            self._tokens = Tokens(folder / "tokenizer.json")
+        except Exception as error:  # none of the three libraries has a narrower class for a damaged file
+            raise InputError(f"The cached encoder in {folder} is damaged. `dialact cache clear` mends it.") from error
         self._kind = encoder.kind
 
     def encode(self, texts: list[str], advance: Callable[[float], None]) -> Vectors:

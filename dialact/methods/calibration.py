@@ -12,7 +12,7 @@ _LEAST_SHARPNESS = 4.0  # of ridge scores; leaving one of two or three examples 
 # How far estimated shares are held to the examples' own: the fewer examples a code, the less EM can be trusted.
 _CAUTION, _MULTI_LABEL_CAUTION, _LEAST_START_TURNS = 0.6, 1.5, 30
 # Answering by the true shares starves rare codes, and answering by equal shares floods them.
-_SHARE_POWER, _MULTI_LABEL_SHARE_POWER = 0.5, 0.65
+_SHARE_POWER = 0.5
 
 
 def softmax(scores: Floats) -> Floats:
@@ -90,11 +90,6 @@ def estimate_shares(evidence: Floats, targets: Holds, multi_label: bool) -> Floa
         # Holding the number of codes a turn fixed keeps multi-label estimates from sliding to zero together.
         shares = np.minimum(shares * start.sum() / shares.sum(), 0.99)
     return shares
-
-
-def share_bias(shares: Floats, multi_label: bool) -> Floats:
-    """What to add to evidence so that the likeliest answers give a good F1 for rare and common codes alike."""
-    return _log_odds(shares, multi_label) * (_MULTI_LABEL_SHARE_POWER if multi_label else _SHARE_POWER)
 
 
 def answer_bias(evidence: Floats, shares: Floats, multi_label: bool) -> Floats:

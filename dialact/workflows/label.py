@@ -60,7 +60,7 @@ def rows_to_code(turns: pd.DataFrame, model: Model) -> Rows:
     spoken = (turns["text"].str.strip() != "").to_numpy()
     if not manifest.roles:
         return np.flatnonzero(spoken)
-    role_of = find_roles(turns)
+    role_of = find_roles(turns, [(role, f"{role}*") for role in manifest.roles])
     unknown = (role_of == "").to_numpy() & spoken
     if manifest.needs_roles and unknown.any():
         lost = ~turns["dialogue"].isin(turns["dialogue"][role_of != ""].unique()).to_numpy() & unknown

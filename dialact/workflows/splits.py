@@ -7,7 +7,7 @@ from dialact.transcripts.table import Rows
 
 Mask = NDArray[np.bool_]
 
-_MOST_HELD_OUT = 2000  # coded turns: enough for a first look at the scores, and quick to encode
+_MOST_HELD_OUT = 1500  # coded turns: enough for a first look at the scores, and quick to encode
 _HELD_OUT_SHARE = 0.2
 
 

@@ -1,0 +1,101 @@
+"""Write the recorded figures into docs/benchmarks.md, between its `<!-- table: NAME -->` and `<!-- end -->` marks.
+
+python benchmarks/tables.py
+"""
+
+import re
+import statistics
+from collections.abc import Iterable
+from pathlib import Path
+
+from protocol import TASKS, recorded
+
+PAGE = Path(__file__).parent.parent / "docs" / "benchmarks.md"
+SSCON_PAPER = {"student-4": {10: 0.412, 30: 0.495, 70: 0.566}, "dailydialog": {10: 0.471, 30: 0.564, 70: 0.660}}
+
+
+def markdown(header: list[str], rows: Iterable[list[object]]) -> str:
+    lines = [header, ["---"] * len(header), *rows]
+    return "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines)
+
+
+def runs(task: str, shots: object, encoder: str = "default", method: str = "linear") -> list[dict]:
+    start = f"test {method} {encoder} {task} {shots} "
+    return [figures for key, figures in recorded("accuracy").items() if key.startswith(start)]
+
+
+def mean(found: list[dict], figure: str = "macro_f1", spread: bool = True) -> str:
+    values = [run[figure] for run in found]
+    if not values:
+        return ""
+    return f"{statistics.mean(values):.3f}" + (f" ± {statistics.stdev(values):.3f}" if spread and values[1:] else "")
+
+
+def few_shot() -> str:
+    rows = (
+        [
+            task,
+            shots,
+            mean(found),
+            mean(runs(task, shots, "accurate")),
+            f"{SSCON_PAPER[task][shots]:.3f}" if task in SSCON_PAPER else "",
+            mean(found, "calibration_error", spread=False),
+        ]
+        for task in TASKS
+        for shots in (10, 30, 70)
+        if (found := runs(task, shots))
+    )
+    return markdown(["task", "shots", "default", "`--encoder accurate`", "SSCon paper", "calibration error"], rows)
+
+
+def setfit() -> str:
+    ours, rows = recorded("accuracy"), []
+    for key, peer in recorded("setfit").items():
+        own = (ours[f"test linear {encoder} {key}"]["macro_f1"] for encoder in ("default", "accurate"))
+        rows.append([*key.split(), *(f"{value:.3f}" for value in (peer["macro_f1"], *own))])
+    return markdown(["task", "shots", "seed", "SetFit", "default", "`--encoder accurate`"], rows)
+
+
+def all_codes() -> str:
+    rows = (
+        [task, method, mean(found), mean(found, "calibration_error"), f"{found[0]['cpu_seconds'] / 60:.1f}"]
+        for task in TASKS
+        for method in ("linear", "transformer")
+        if (found := runs(task, "all", method=method))
+    )
+    return markdown(["task", "method", "macro-F1", "calibration error", "CPU minutes to train"], rows)
+
+
+def transfer() -> str:
+    rows = (
+        [task, mean(runs(task, 30)), source, mean(found)]
+        for task in TASKS
+        for source in TASKS
+        if (found := runs(task, 30, source))
+    )
+    return markdown(["task", "default encoder", "transformer trained on", "with that as the encoder"], rows)
+
+
+def speed() -> str:
+    def row(work: str, run: dict) -> list[object]:
+        seconds, peer = run["seconds"], run["peer_seconds"]
+        beside = [f"{peer:.3g}", f"{peer / seconds:.1f}×"] if peer else ["", ""]
+        return [work, f"{seconds:.3g}", run["peak_mb"], *beside]
+
+    rows = (row(work, run) for work, run in recorded("speed").items())
+    return markdown(["work", "seconds", "peak MB", "peer's seconds", "peer's time over ours"], rows)
+
+
+def main() -> None:
+    tables = {make.__name__: make for make in (few_shot, setfit, all_codes, transfer, speed)}
+    page = re.sub(
+        r"(<!-- table: (\w+) -->\n).*?(<!-- end -->)",
+        lambda mark: f"{mark[1]}{tables[mark[2]]()}\n{mark[3]}",
+        PAGE.read_text(encoding="utf-8"),
+        flags=re.DOTALL,
+    )
+    PAGE.write_text(page, encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()
