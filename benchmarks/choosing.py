@@ -11,6 +11,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from statistics import fmean
 
 import numpy as np
 import pandas as pd
@@ -71,7 +72,7 @@ def curves(corpora: Path, name: str) -> None:
             for size in sizes:
                 score = macro_f1(reveal(turns, rows[:size]), test, test_corpus, seed)
                 scores.setdefault(f"{strategy} {size}", []).append(score)
-    record("choosing", name, {key: {"mean": round(np.mean(runs), 4), "seeds": runs} for key, runs in scores.items()})
+    record("choosing", name, {key: {"mean": round(fmean(runs), 4), "seeds": runs} for key, runs in scores.items()})
 
 
 def time_a_round(corpora: Path) -> None:
@@ -85,7 +86,7 @@ def time_a_round(corpora: Path) -> None:
             wall, cpu = time.perf_counter(), sum(os.times()[2:4])
             subprocess.run(command, cwd=folder, check=True, capture_output=True)
             runs.append((time.perf_counter() - wall, sum(os.times()[2:4]) - cpu))
-    wall, cpu = np.median(runs[1:], axis=0).round(2)  # the first run encodes
+    wall, cpu = np.median(runs[1:], axis=0).round(2).tolist()  # the first run encodes
     record("choosing", "round on 20,000 turns", {"wall_s": wall, "cpu_s": cpu})
 
 

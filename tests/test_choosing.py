@@ -55,5 +55,5 @@ def test_a_tiny_corpus_is_drawn_whole(cli):
 def test_close_calls_are_told_from_typical_examples():
     scores = np.random.default_rng(0).normal(size=(3000, 4))
     margins = np.diff(np.sort(scores, axis=1))[:, -1]
-    assert are_hard(scores[margins < 0.5][:200], scores)
-    assert not are_hard(scores[:200], scores)
+    assert are_hard(scores[margins < 0.5][:200], scores, np.full(4, 50))
+    assert not are_hard(scores[:200], scores, np.full(4, 50))

@@ -50,6 +50,7 @@ class Chooser:
         self, study: Study, make_learner: Callable[[Rows], Learner], seed: int = 0, candidates: Rows | None = None
     ) -> None:
         self._definitions, self._random = study.definitions, np.random.default_rng(seed)
+        self._multi_label = study.multi_label
         if candidates is None:
             candidates = np.flatnonzero(study.covered & study.untouched)
         # Whole runs of turns, whose neighbours must be encoded anyway.
@@ -85,7 +86,9 @@ class Chooser:
                 if count < _RARE:
                     leads[code] = own - np.where(own == best, second, best)
             guesses, every = pd.DataFrame(probabilities, self._rows, learnt), _SEEK_EVERY
-            usual = batch.best(second - best - _JITTER * self._random.random(len(best)))
+            closeness = second - best - _JITTER * self._random.random(len(best))
+            # Where codes do not exclude each other, a close call between two is no sign of doubt.
+            usual = self._varied(batch, coded) if self._multi_label else batch.best(closeness)
             basis = f"Chosen by a quick model fitted on {len(coded):,} coded turns"
             basis += f", seeking more of: {', '.join(leads)}." if leads else "."
 
