@@ -71,7 +71,9 @@ def _llama(graph: Graph, tensor: Tensors, config: dict[str, Any], layers: int) -
     heads, shared = config["num_attention_heads"], config["num_key_value_heads"]
     size = config["hidden_size"] // heads
     angles = np.outer(np.arange(_MOST_POSITIONS), config["rope_theta"] ** -(np.arange(0, size, 2) / size))
-    rotation = [graph.constant(array) for array in (np.array([0]), *np.float32([np.cos(angles), np.sin(angles)]))]
+    rotation = [
+        graph.constant(array) for array in (np.array([0]), *np.array([np.cos(angles), np.sin(angles)], np.float32))
+    ]
 
     def weight(layer: int, name: str) -> np.ndarray:
         return tensor(f"model.layers.{layer}.{name}.weight")

@@ -41,11 +41,11 @@ class Coded:
 
     @property
     def by_hand(self) -> Holds:
-        return self.truth.any(axis=1)
+        return np.any(self.truth, axis=1)
 
     @property
     def by_model(self) -> Holds:
-        return self.predicted.any(axis=1)
+        return np.any(self.predicted, axis=1)
 
     @property
     def audited(self) -> Holds:
@@ -109,7 +109,8 @@ def corrected_shares(coded: Coded) -> Shares:
             totals += _by_dialogue(dialogue[rest], members, len(dialogues)) * rate
             corrections = np.nan_to_num(ratio(weights * count, weights.sum(axis=0))) * (coded.truth[sample] - rate)
             np.add.at(totals, dialogue[sample], corrections)
-    counts = weighted_sum(*(np.array(part) for part in zip(*cells, strict=True)))
+    sizes, rates, audited = map(np.array, zip(*cells, strict=True))
+    counts = weighted_sum(sizes, rates, audited)
     estimate = Estimate(*(np.clip((known + part) / len(coded), 0, 1) for part in counts))
     return Shares(estimate, dialogues, turns, totals)
 

@@ -24,8 +24,8 @@ def code_reliability(truth: Holds, predicted: Holds, weights: Floats) -> dict[st
     rates = [share, *(Estimate(*map(np.nan_to_num, rate)) for rate in (precision, omission))]
     return {
         "precision": precision,
-        "recall": _bounded(propagate(_recall, rates), 0, predicted.any(axis=0)),
-        "kappa": _bounded(propagate(_kappa, rates), -1, predicted.any(axis=0)),
+        "recall": _bounded(propagate(_recall, rates), 0, np.any(predicted, axis=0)),
+        "kappa": _bounded(propagate(_kappa, rates), -1, np.any(predicted, axis=0)),
     }
 
 

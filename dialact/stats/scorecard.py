@@ -41,7 +41,7 @@ def scorecard(
         "calibration_error": scores.calibration_error(confidence, (truth == predicted).all(axis=1), weights),
         "intervals": {name: list(scores.percentile_interval(values)) for name, values in resampled.items()},
         "intervals_over": "dialogues" if by_dialogue else "blocks of turns",
-        "majority": {"code": codes[tally.true.argmax()], **_plain(scores.overall(majority, multi_label))},
+        "majority": {"code": codes[int(tally.true.argmax())], **_plain(scores.overall(majority, multi_label))},
         "codes": {
             code: {name: float(by_code[name][place]) for name in ("precision", "recall", "f1", "kappa")}
             | {"support": int(truth[:, place].sum())}

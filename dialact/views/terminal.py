@@ -56,7 +56,7 @@ def table(title: str, header: Iterable[str], rows: Iterable[Iterable[object]], t
 
 
 def figure(value: float | None, digits: int = 3) -> str:
-    return UNDEFINED if value is None or math.isnan(value) else f"{value:.{digits}f}"
+    return UNDEFINED if value is None or math.isnan(value) else f"{value:z.{digits}f}"
 
 
 def interval(low: float | None, high: float | None, digits: int = 3) -> str:

@@ -53,7 +53,7 @@ class Coded:
         if shots is not None:
             drawn = rows[draw_shots(self.holds[rows], shots, seed)]
             rows, pool = drawn, np.sort(np.concatenate([pool, np.setdiff1d(rows, drawn, assume_unique=True)]))
-        present = self.holds[rows].any(axis=0)
+        present = np.any(self.holds[rows], axis=0)
         codes = tuple(code for code, there in zip(self.codes, present, strict=True) if there)
         return Task(self.corpus, codes, rows, self.holds[rows][:, present], pool, self.multi_label, seed)
 
@@ -73,7 +73,7 @@ def find_coded(
     set_aside = scheme.is_audit(turns) | (holds[:, dropped].any(axis=1) & ~holds[:, ~dropped].any(axis=1))
     holds[set_aside] = False
     kept = ~dropped & holds.any(axis=0)
-    has_code = holds[:, kept].any(axis=1)
+    has_code = np.any(holds[:, kept], axis=1)
     roles, needs_roles = _covered_roles(role_of, has_code)
     return Coded(
         turns,
