@@ -185,7 +185,7 @@ def test_changed_rows_are_refused_by_name_and_respelt_ones_are_not(cli, labelled
     sheet["text"] = ["saying  801 ", "saying something else", "saying 803", "saying 805"]
     sheet.loc[803, "turn"] = "999"
     sheet.to_csv("sheet.csv", index=False, sep=";", encoding="utf-8-sig")
-    result = cli("merge", "labelled.csv", "sheet.csv", "-o", "merged.csv")
+    result = cli("merge", "labelled.csv", "sheet.csv", "-o", "merged.csv", code=2)
     assert "sheet.csv, dialogue '7', turn 3: the text is 'saying something else'" in result.err
     assert "turn 999: there is no such turn" in result.err
     assert "New codes: new." in result.err

@@ -6,6 +6,7 @@ from typer import Argument, Option
 
 from dialact.cli.options import Force, Json
 from dialact.cli.reading import reads_transcripts
+from dialact.errors import InputError
 from dialact.transcripts.options import ReadOptions
 
 
@@ -39,3 +40,8 @@ def command(
     else:
         show_merged(merged, output)
     warn_of_merge(merged)
+    if merged.refused:
+        raise InputError(
+            f"{len(merged.refused):,} of the filled rows were refused, so {output} lacks their codes. Restore their "
+            "key and text in the sheet, and merge again."
+        )

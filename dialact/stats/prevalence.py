@@ -95,7 +95,7 @@ def corrected_shares(coded: Coded) -> Shares:
     strata = _strata(coded, predicted)
     # The unseen turns that each audit row stands for; never quite zero, in case a stratum drawn whole has gaps.
     stands_for = 1 / coded.chance - 1 + 1e-9
-    cells = [(np.zeros_like(known),) * 3]
+    cells: list[tuple[np.ndarray, ...]] = [(np.zeros_like(known),) * 3]
     for stratum in np.unique(strata[unseen]):
         sample, rest = np.flatnonzero(audited & (strata == stratum)), np.flatnonzero(unseen & (strata == stratum))
         # A pooled stratum mixes predictions, so for each code it is split by whether the model gave that code.
@@ -109,8 +109,8 @@ def corrected_shares(coded: Coded) -> Shares:
             totals += _by_dialogue(dialogue[rest], members, len(dialogues)) * rate
             corrections = np.nan_to_num(ratio(weights * count, weights.sum(axis=0))) * (coded.truth[sample] - rate)
             np.add.at(totals, dialogue[sample], corrections)
-    sizes, rates, audited = map(np.array, zip(*cells, strict=True))
-    counts = weighted_sum(sizes, rates, audited)
+    amounts, rates, sizes = np.array(cells).swapaxes(0, 1)
+    counts = weighted_sum(amounts, rates, sizes)
     estimate = Estimate(*(np.clip((known + part) / len(coded), 0, 1) for part in counts))
     return Shares(estimate, dialogues, turns, totals)
 

@@ -74,7 +74,7 @@ def find_coded(
     holds[set_aside] = False
     kept = ~dropped & holds.any(axis=0)
     has_code = np.any(holds[:, kept], axis=1)
-    roles, needs_roles = _covered_roles(role_of, has_code)
+    roles, needs_roles = covered_roles(role_of, has_code)
     return Coded(
         turns,
         scheme,
@@ -118,7 +118,7 @@ def in_roles(role_of: pd.Series, roles: Sequence[str], needs_roles: bool) -> Mas
     return (role_of != COUNTERPART[roles[0]]).to_numpy()
 
 
-def _covered_roles(role_of: pd.Series, has_code: Mask) -> tuple[tuple[str, ...], bool]:
+def covered_roles(role_of: pd.Series, has_code: Mask) -> tuple[tuple[str, ...], bool]:
     present, covered = set(role_of.unique()) - {""}, set(role_of[has_code].unique()) - {""}
     if covered and covered < present:
         return tuple(sorted(covered)), True

@@ -14,7 +14,7 @@ from dialact.transcripts.options import ReadOptions
 from dialact.transcripts.read import as_turn_table
 from dialact.transcripts.roles import describe_roles, find_roles
 from dialact.transcripts.scheme import SEPARATOR, Scheme, code_matrix
-from dialact.workflows.coded import _covered_roles, in_roles
+from dialact.workflows.coded import covered_roles, in_roles
 from dialact.workflows.splits import Mask
 
 
@@ -49,7 +49,7 @@ def open_study(turns: pd.DataFrame, reading: ReadOptions | None = None, scope: S
 def _covered(turns: pd.DataFrame, asked: Sequence[str], has_code: Mask) -> Mask:
     """The turns of the roles that were asked for, else of those that have codes."""
     role_of = find_roles(turns)
-    roles, strict = (tuple(role.casefold() for role in asked), True) if asked else _covered_roles(role_of, has_code)
+    roles, strict = (tuple(role.casefold() for role in asked), True) if asked else covered_roles(role_of, has_code)
     covered = in_roles(role_of, roles, strict)
     if not covered.any():
         raise InputError(
