@@ -29,6 +29,8 @@ from dialact.transcripts.read import as_turn_table
         (["Ann red shirt", "Bo, Cy and Di"], "Ann, Cy, the red one", "Person 1, Person 3, the red one"),
         (["AM", "Bo"], "I am AM.", "I am Person 1."),
         (["小明", "राम"], "请小明回答 राम रामायण", "请Person 1回答 Person 2 रामायण"),
+        (["Wu, Ann", "Ben"], "Ann Wu, Ben, Ben!", "Person 1, Person 2, Person 2!"),
+        (["14155550123", "ann@school.org"], "14155550123 and Ann at school", "Person 1 and Person 2 at school"),
     ],
 )
 def test_the_longest_whole_name_is_replaced(speakers, text, expected):

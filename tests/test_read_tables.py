@@ -40,6 +40,8 @@ def workbook(name, **sheets):
         'speaker,text,label\nAnn,"Well, it’s ½",claim,\nBen,None,,\n',
         'speaker,dialogue,label\nAnn,"Well, it’s ½",claim\nspeaker,dialogue,label\nBen,None,\n',
         "Utterance #|Speaker|Transcript|Code\n1|Ann|Well, it’s ½|claim\n2|Ben|None|\n",
+        "Transcript;;Codes\nSpeaker;Text;Code\nAnn;Well, it’s ½;claim\nBen;None;\n;;\nTotal;2;1\n",
+        "Speaker;What was said;Code\nAnn;Well, it’s ½;claim\nBen;None;\n",
         "speaker\ttext\tlabel\nAnn\tWell, it’s ½\tclaim\nBen\tNone\t\n",
     ],
 )
@@ -144,6 +146,56 @@ def test_times_become_seconds():
     assert cells(read_text("a.tsv", "start\tend\ttext\n500\t1500\tHi\n"), "start", "end") == [[0.5, 1.5]]
 
 
+@pytest.mark.parametrize(
+    "header, times, expected",
+    [
+        ("start", "999.5;1,208", [999.5, 1208]),
+        ("start", "999,5;1.208", [999.5, 1208]),
+        ("start", "998;1,208", [998, 1208]),
+        ("start", "0,5;1,208", [0.5, 1.208]),
+        ("start", "1,208;12,400", [1.208, 12.4]),
+        ("start", "1.208;12.400", [1.208, 12.4]),
+        ("start_ms", "1,208;12,400", [1.208, 12.4]),
+    ],
+)
+def test_the_other_times_tell_thousands_from_decimals(header, times, expected):
+    text = f"{header};text\n" + "".join(f"{time};a\n" for time in times.split(";"))
+    assert list(read_text("a.csv", text)["start"]) == expected
+
+
+def test_a_time_that_stays_in_doubt_is_named(cli):
+    assert "the time 1,208 was read as 1.208" in cli("ingest", save("a.csv", "start;text\n1;a\n1,208;b\n")).err
+
+
+@pytest.mark.parametrize(
+    "rows, expected",
+    [
+        ("T,a\n,b\n,[bell]\n,c\nAnn,d\nT,e", ["T", "T", "", "T", "Ann", "T"]),
+        ("T,a\nT,b\n,c\nAnn,d", ["T", "T", "", "Ann"]),
+    ],
+)
+def test_a_speaker_is_carried_down_only_where_names_mark_changes(rows, expected):
+    assert list(read_text("a.csv", f"speaker,text\n{rows}\n")["speaker"]) == expected
+
+
+def test_speakers_pasted_in_with_the_text():
+    turns = read_text("a.csv", "text,code\nT: Why?,ask\nAnn: Look: four.,claim\nT: Good.,\n")
+    assert cells(turns, "speaker", "text") == [["T", "Why?"], ["Ann", "Look: four."], ["T", "Good."]]
+
+
+def test_code_columns_under_a_second_header_row_and_above_their_totals():
+    text = "Turn,Speaker,Text,Codes,\n,,,Ask,Claim\n1,T,Why?,x,\n2,Ann,Total,,X\nTotal,,,1,1\n"
+    assert cells(read_text("a.csv", text), "text", "label") == [["Why?", "Ask"], ["Total", "Claim"]]
+
+
+@pytest.mark.parametrize("facts, rows", [("gender,consent", 2), ("bilingual,returning", 6)])
+def test_facts_about_speakers_are_not_taken_for_codes(facts, rows):
+    lines = ["Ann,Hi,1,0", "Ben,No,0,1"] * (rows // 2)
+    assert "label" not in read_text("a.csv", "\n".join([f"speaker,text,{facts}", *lines]))
+    coded = [f"{line},{int(row < 2)},{int(row > 0)}" for row, line in enumerate(lines)] + ["Cy,So,0,0,0,0"]
+    assert read_text("a.csv", "\n".join([f"speaker,text,{facts},ask,why", *coded]))["label"][1] == "ask|why"
+
+
 def test_a_column_for_each_code():
     text = "text,claim,why,is_girl\na,1,0,1\nb,1.0,1,0\nc,0,0,1\nd,,,0\n"
     assert list(read_text("a.csv", text)["label"]) == ["claim", "claim|why", "", ""]
@@ -167,7 +219,10 @@ def test_a_workbook_with_a_title_notes_numbers_and_merged_cells(cli):
 
 def test_each_worksheet_of_speech_is_a_dialogue():
     lesson = [["speaker", "text"], ["Ann", "Hi"]]
-    workbook("a.xlsx", Mon=lesson, Tue=lesson, Codes=[["code", "definition"], ["claim", "An answer."]])
+    examples = [["code", "name", "utterance"], ["ask", "Question", "Why?"]]
+    workbook(
+        "a.xlsx", Mon=lesson, Tue=lesson, Codes=[["code", "definition"], ["claim", "An answer."]], Codebook=examples
+    )
     assert list(read("a.xlsx")["dialogue"]) == ["a/Mon", "a/Tue"]
 
 
@@ -227,6 +282,7 @@ def test_json_in_its_usual_shapes(name, text):
         ("a.json", json.dumps({"x": RECORDS, "y": RECORDS})),
         ("a.json", json.dumps([{"id": name, "label": "lesson", "turns": RECORDS} for name in "xy"])),
         ("a.jsonl", "\n".join(json.dumps({"dialogue_id": name, "dialogue": RECORDS}) for name in "xy")),
+        ("a.json", json.dumps([{"id": name, "dialog": ["Four.", "No."], "act": ["claim", ""]} for name in "xy"])),
     ],
 )
 def test_json_with_a_record_for_each_dialogue(name, text):
@@ -278,6 +334,18 @@ def test_parts_hold_whole_dialogues_and_add_up_to_the_table(dialogues, rows):
     parts = list(read_in_dialogues(path, rows=rows))
     pd.testing.assert_frame_equal(pd.concat(parts, ignore_index=True), read(path))
     assert sum(part["dialogue"].nunique() for part in parts) == len(set(dialogues))
+
+
+@pytest.mark.parametrize("rows", [1, 3, 100])
+def test_a_folder_in_parts_has_the_ids_and_columns_of_the_whole(rows, monkeypatch):
+    monkeypatch.setattr("dialact.transcripts.read._HELD_IN_MEMORY", 1)
+    for name in "abcdef":
+        save(f"in/{name}.csv", f"lesson,speaker,text\n1,Kim,Hi\n1,Ann,Yes\n{name}{name},Ann,No\n")
+    save("in/g.txt", "[00:00:01] Kim: Bye")
+    options = ReadOptions(roles=("teacher=Kim",))
+    parts = list(read_in_dialogues("in", options, rows))
+    pd.testing.assert_frame_equal(pd.concat(parts, ignore_index=True), read("in", options))
+    assert len(parts) == {1: 13, 3: 7, 100: 1}[rows] and all("start" in part for part in parts)
 
 
 def test_a_table_without_speech_can_be_read_plainly():

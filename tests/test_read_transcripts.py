@@ -34,6 +34,15 @@ def laid_out(layout, between="\n"):
         "{n}. {name}: {text}",
         "{n}\t{name}:\t{text}",
         "[{name}]: {text}",
+        "[{name}] {text}",
+        "**{name}** {text}",
+        "{name} – {text}",
+        "{n}   {name}    {text}",
+        "{name}\n{text}",
+        "### {name}\n{text}",
+        "{name}: {text} #00:00:0{n}-2#",
+        "[2024-05-03 10:01:0{n}] {name}: {text}",
+        "10:01:0{n} From {name} to Everyone:\n\t{text}",
     ],
 )
 @pytest.mark.parametrize("between", ["\n", "\r\n\r\n"])
@@ -55,6 +64,15 @@ def test_ways_to_name_a_speaker(layout, between):
         "[{name}] 00:00:0{n}\n{text}\n",
         "00:00:0{n} {name}\n{text}",
         "{name}\n0:0{n}\n{text}",
+        "00:00:0{n}\n{name}\n{text}\n",
+        "{name}:    00:0{n}    {text}",
+        "{name}    00:00:0{n}    {text}",
+        "{name} [00:00:0{n}] {text}",
+        "{name}\t\t00:00:0{n}.000\t{n}.0\t00:00:09.000\t9.0\t{text}",
+        "00:00:0{n}:12 - 00:00:09:02\n{name}\n{text}\n",
+        "[00:0{n}.000 --> 00:09.000]  [{name}] {text}",
+        "0:00:0{n}.000,0:00:09.000\n({name})\n{text}\n",
+        '{n} "{name}" (4711)\n00:00:0{n}.000 --> 00:00:09.000\n{text}\n',
         "{n}\n00:00:0{n},000 --> 00:00:09,000\n{name}: {text}\n",
     ],
 )
@@ -76,6 +94,39 @@ def test_ways_to_give_a_time(layout):
 )
 def test_a_preamble_is_not_speech(preamble):
     assert said("a.md", preamble + laid_out("{name}: {text}")) == TALK
+
+
+def test_otters_summary_and_revs_paragraph_times_are_not_speech():
+    summary = "Tue, May 03, 2024 10:00AM • 45:12\n\nSUMMARY KEYWORDS\nhalf, six\n\nSPEAKERS\nMs. Lee, Ann\n\n"
+    assert said("a.txt", summary + laid_out("{name}  00:0{n}\n{text}\n")) == TALK
+    assert said("a.txt", "Ann (00:02):\nOne.\n\n(00:12):\nTwo. [00:00:15] Three.") == [["Ann", "One. Two. Three."]]
+
+
+def test_line_numbers_come_off_but_numbered_speakers_stay():
+    text = "01 TEA:  what is half of\n02       six?\n03       (0.5)\n04 ANN:  well\n05       3 I think"
+    assert said("a.txt", text) == [["TEA", "what is half of six?"], ["ANN", "well 3 I think"]]
+    assert said("a.txt", "1\tHi.\n2\tYes?\n1\tBye.\n2\tBye.")[:2] == [["1", "Hi."], ["2", "Yes?"]]
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["Okay", "so we begin", "Yeah", "and then", "Okay", "we stop", "Yeah", "that is all"],
+        ["[Music] here we go", "[Applause] thank you", "[Music] and again"],
+        ["Three.  That is it.", "Four.  No.", "Three.  Yes.", "Paris - I think"],
+    ],
+)
+def test_speech_that_looks_like_a_name_stays_speech(lines):
+    assert said("a.txt", "\n".join(lines)) == [["", line] for line in lines]
+
+
+def test_whispers_printed_segments_and_youtubes_times():
+    printed = "[00:00.000 --> 00:03.000]  What is half\n[00:03.000 --> 00:05.000]  of six?\n[5.00s -> 8.00s] Three."
+    assert cells(read_text("a.txt", printed), "text", "start") == [["What is half of six?", 0], ["Three.", 5]]
+    assert cells(read_text("a.txt", "0:00 so today\n0:03 we halve"), "text", "start") == [
+        ["so today", 0],
+        ["we halve", 3],
+    ]
 
 
 def test_wrapped_lines_and_their_colons_stay_in_the_turn():
@@ -114,7 +165,7 @@ def test_text_without_speakers_is_a_turn_a_line():
 
 
 def test_a_markdown_table():
-    assert said("a.md", "# Talk\n| Speaker | Text |\n|---|---|\n" + laid_out("| {name} | {text} |")) == TALK
+    assert said("a.md", "# Talk\n| Speaker | Text |\n|---|---|\n" + laid_out("| **{name}** | {text} |")) == TALK
 
 
 def test_awkward_cues():
@@ -159,6 +210,9 @@ def srt(*cues):
         (["I think", "", "it is four.", "Why?"], [["", "I think it is four."], ["", "Why?"]]),
         (["Ann: One.", "Ann: Two.", "Who?", "Ann: Me."], [["Ann", "One. Two."], ["", "Who?"], ["Ann", "Me."]]),
         (["[SPEAKER_00]: Hi.", "[SPEAKER_01]: -3 is it."], [["SPEAKER_00", "Hi."], ["SPEAKER_01", "-3 is it."]]),
+        (["so today", "so today\nwe will", "we will", "we will\nhalve"], [["", "so today we will halve"]]),
+        (["Yes.", "Yes.", "Yes."], [["", "Yes."]] * 3),
+        (["Ann: Hi.", "Meeting Room 2: Yes."], [["Ann", "Hi."], ["Meeting Room 2", "Yes."]]),
         (["Okay\nso we go on", "Okay\nand then we stop."], [["", "Okay so we go on Okay and then we stop."]]),
     ],
 )
@@ -185,6 +239,22 @@ def test_whisper_segments_are_joined_once():
     ]
     turns = read_text("a.json", json.dumps({"text": "I think it is four. No.", "segments": segments}))
     assert cells(turns, "speaker", "text", "start", "end") == [["A", "I think it is four.", 0, 2], ["B", "No.", 2, 3]]
+
+
+def test_a_recognisers_whole_text_is_not_taken_for_a_turn():
+    chunks = [{"timestamp": [0, 2], "text": " Is it"}, {"timestamp": [2, 3], "text": " four?"}]
+    turns = read_text("a.json", json.dumps({"text": "Is it four?", "chunks": chunks}))
+    assert cells(turns, "text", "start", "end") == [["Is it four?", 0, 3]]
+    coded = [{"start": 0, "text": "Is it four?", "code": "ask"}, {"start": 3, "text": "No.", "code": "claim"}]
+    turns = read_text("a.json", json.dumps({"text": "Is it four? No.", "segments": coded}))
+    assert cells(turns, "text", "label") == [["Is it four?", "ask"], ["No.", "claim"]]
+    assembly = {
+        "text": "No.",
+        "audio_url": "a.mp3",
+        "language_code": "en",
+        "utterances": [{"text": "No.", "start": 250}],
+    }
+    assert list(read_text("a.json", json.dumps(assembly))["start"]) == [0.25]
 
 
 def word(paragraphs=(), tables=()):
@@ -215,11 +285,32 @@ def word(paragraphs=(), tables=()):
         ),
         ([], [[["Speaker", "Share"], ["Ann", "10%"]], [["Speaker", "Transcription"], *TALK]]),
         ([], [[["Date", "3 May"]], [["0:01", f"{name}:", text] for name, text in TALK]]),
+        ([], [[["Speaker", "Text"], *TALK[:1]], TALK[1:]]),
+        ([], [[["Ann", "A pupil"]], [["Speaker", "Text"], *TALK], [["Name", "Year"], ["Ann", "the fourth"]]]),
+        ([], [[["Who", "Words and actions"], *TALK]]),
+        ([], [[["Time", "Transcript"], *(["0:01", f"{name}: {text}"] for name, text in TALK)]]),
     ],
 )
 def test_word_layouts(paragraphs, tables):
     word(paragraphs, tables).save("a.docx")
     assert cells(read("a.docx"), "speaker", "text") == TALK
+
+
+def test_names_set_off_only_by_bold():
+    document = word()
+    for name, text in TALK:
+        paragraph = document.add_paragraph()
+        paragraph.add_run(f"{name} ").bold = True
+        paragraph.add_run(text)
+    document.save("a.docx")
+    assert cells(read("a.docx"), "speaker", "text") == TALK
+
+
+def test_a_code_merged_over_rows_of_a_word_table():
+    document = word(tables=[[["Speaker", "Text", "Code"], ["Ann", "Four.", "claim"], ["Ben", "Five.", ""]]])
+    document.tables[0].cell(1, 2).merge(document.tables[0].cell(2, 2))
+    document.save("a.docx")
+    assert list(read("a.docx")["label"]) == ["claim", "claim"]
 
 
 def test_tracked_changes_are_read_as_accepted():
@@ -244,6 +335,10 @@ def test_chat_with_code_tiers_and_a_broken_morphology():
         ["ANN", "student", "because four.", ""],
     ]
     assert cells(turns, "start", "end")[0] == [0.1, 2.5]
+
+
+def test_chat_keeps_arithmetic():
+    assert said("a.cha", "*ANN:\t0 + 3 is three .\n") == [["ANN", "0 + 3 is three."]]
 
 
 def eaf(*tiers):
@@ -277,6 +372,27 @@ def test_elan_tiers_become_turns_and_columns():
         ["Ben", "Yes.", "", ""],
         ["Ben", "Good.", "", ""],
     ]
+
+
+@pytest.mark.parametrize(
+    "speech, code",
+    [
+        ('TIER_ID="{}"', 'TIER_ID="{} codes"'),
+        ('TIER_ID="{}-speech"', 'TIER_ID="{0}-code" PARENT_REF="{0}-speech"'),
+        ('TIER_ID="{0}_utt" PARTICIPANT="{0}"', 'TIER_ID="{0}_strategy" PARTICIPANT="{0}"'),
+    ],
+)
+def test_elan_code_tiers_beside_overlapping_speech(speech, code):
+    talk = [["Ann", "Is it four?", "ask"], ["Ben", "It is five.", "claim"]]
+    tiers = [(speech.format(name), [(name, (0, 2), text)]) for name, text, _ in talk]
+    tiers += [(code.format(name), [(value, (0, 2), value)]) for name, _, value in talk]
+    turns = read_text("a.eaf", eaf(*tiers))
+    assert cells(turns, "speaker", "text", turns.columns[-1]) == talk
+
+
+def test_elan_speech_below_a_tier_of_empty_segments():
+    tiers = [('TIER_ID="Ann"', [("a", (0, 2), "")]), ('TIER_ID="text@Ann" PARENT_REF="Ann"', [("b", "a", "Four.")])]
+    assert said("a.eaf", eaf(*tiers)) == [["Ann", "Four."]]
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """A sheet's codes in one column for each scheme, spelt as the codebook has them."""
 
+import re
 from collections.abc import Mapping
 from functools import lru_cache, partial
 
@@ -13,7 +14,13 @@ from dialact.transcripts.sheet import Sheet
 _YES = frozenset(("1", "1.0", "true", "x", "yes", "y", "✓", "✔"))
 _NO = frozenset(("0", "0.0", "false", "no", "n"))
 _UNMARKED = frozenset(("", "na"))
-_BINARY = frozenset(("", "0", "1", "0.0", "1.0"))
+_BINARY = frozenset(("", "0", "1", "0.0", "1.0", "x", "X", "✓", "✔"))
+# Words in the headers of 0/1 columns that describe a person, the study or the recording, not what was said.
+_FACT = re.compile(
+    r"^(is|has|column)[\W_]|(?<![a-z])(gender|sex|female|male|girl|boy|consent(ed)?|ell|eal|esl|iep|sen|frl|treatment|"
+    r"treated|condition|cohort|included?|excluded?|inaudible|overlap|checked|flag(ged)?|skip(ped)?)(?![a-z])",
+    re.IGNORECASE,
+)
 
 
 def tidy_codes(sheet: Sheet, headers: Headers) -> None:
@@ -74,16 +81,23 @@ def _code_columns(sheet: Sheet, name: str, rules: SchemeRules, headers: Headers 
         return {header: header for header in others if rules.code_for(header) and _holds_marks(sheet.columns[header])}
     if not (headers and headers.options.guess_code_columns and name == "label"):
         return {}
-    guessed = {
-        header: header
+    guessed = [
+        header
         for header in others
-        if set(sheet.columns[header]) <= _BINARY and any(sheet.columns[header]) and not companion(header)[0]
-        if not header.casefold().startswith(("is_", "has_", "column_"))
-    }
+        if _BINARY.issuperset(sheet.columns[header]) and any(sheet.columns[header]) and not companion(header)[0]
+        if not _FACT.search(header) and not _describes_speakers(sheet, header)
+    ]
     if sum(len(set(sheet.columns[header])) > 1 for header in guessed) < 2:
         return {}
     sheet.notes.append(f"took the 0/1 columns {', '.join(guessed)} as the codes; --code-column chooses others")
-    return guessed
+    return {header: header for header in guessed}
+
+
+def _describes_speakers(sheet: Sheet, header: str) -> bool:
+    """A code changes from turn to turn. A fact stays the same for each speaker in a dialogue."""
+    people = list(zip(*(sheet.columns[name] for name in ("dialogue", "speaker") if name in sheet.columns), strict=True))
+    count = len(set(people))
+    return len(people) >= 2 * count and len(set(zip(people, sheet.columns[header], strict=True))) == count
 
 
 def _mark(cell: str) -> str:

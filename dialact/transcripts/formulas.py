@@ -9,7 +9,7 @@ _RISKY = re.compile(rf"'*+(?![+-](\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\Z)([\t\r]|\s*[
 
 def guard(cell: str) -> str:
     """Put an apostrophe before what a spreadsheet would run as a formula. A plain number is left alone."""
-    return f"'{cell}" if _RISKY.match(cell) else cell
+    return cell if cell[:1].isalnum() or not _RISKY.match(cell) else f"'{cell}"
 
 
 def unguard(cell: str) -> str:

@@ -14,20 +14,22 @@ from dialact.transcripts.options import ReadOptions
 _USUAL = {
     "text": "text utterance sentence utterancetext turntext transcripttext speech transcription message content "
     "utterances talk said body tx texto texte tekst äußerung énoncé enunciado",
-    "speaker": "speaker speakername speakerid speakerlabel speakers participant participantid talker who name person "
-    "author sender username user interlocutor hablante locuteur sprecher",
+    "speaker": "speaker speakername speakerdisplayname speakerid speakerlabel speakers participant participantid "
+    "talker who name person author sender username user interlocutor hablante locuteur sprecher",
     "role": "role speakerrole speakertype participantrole",
     "dialogue": "dialogue dialogueid dialog dialogid conversation conversationid convid transcriptid session sessionid "
     "lesson lessonid meetingid meeting interviewid interview transcript filename file",
     "turn": "turn turnid turnnumber turnno turnnum turnindex turnidx",
-    "start": "start starttime startseconds startsec startms begin begintime onset timestamp timecode time",
-    "end": "end endtime endseconds endsec endms stop stoptime offset",
+    "start": "start starttime startseconds startsec startms timestart startoffset begin begintime onset "
+    "timestamp timecode time",
+    "end": "end endtime endseconds endsec endms timeend endoffset stop stoptime offset",
     "label": "label labels code codes tag tags dialogueact dialogact speechact act da talkmove move coding category "
-    "cod spa",
+    "cod xcod spa",
 }
 USUAL = {name: tuple(names.split()) for name, names in _USUAL.items()}
 # These head the speech in some files and an id in others, so their cells decide.
 _TEXT_IF_SPEECH = ("dialogue", "dialog", "transcript", "turn", "line", "conversation", "response", "comment")
+_ABOUT_SPEECH = re.compile(r"(?<![a-z])(utterances?|speech|said|transcript(ion)?|text)(?![a-z])", re.IGNORECASE)
 _KNOWN = {*_TEXT_IF_SPEECH, *(header for names in USUAL.values() for header in names)}
 _COMPANION = re.compile(
     r"(.+?)[_ ](?:(source|predicted|confidence|model|drawn|chance|stratum|audit)|(p|by|is)_(.+))",
@@ -83,17 +85,17 @@ class Headers:
 
     def find_row(self, rows: Sequence[Sequence[str]]) -> tuple[int, int]:
         """Which row holds the headers, below any title, and its score."""
-        best = (0, 0)
+        best, best_rank = (0, 0), 0
         for place, row in enumerate(rows[:HEADER_SEARCH_ROWS]):
             score = self.score(row)
             # In a wider table, a known word alone on its row is a title; and one amid the data is speech.
-            if score == 1 and sum(
-                any(above) and sum(map(bool, above)) >= sum(map(bool, row)) for above in rows[:place]
-            ):
+            if not score or (score == 1 and any(_filled(above) >= _filled(row) for above in rows[:place])):
                 continue
-            if score > best[1]:
-                best = (place, score)
-            if score > 2:
+            # Words such as Transcript, Lesson and Codes also stand above the header; Speaker does not.
+            rank = score + 2 * any(plain(cell) in ("speaker", "speakername") for cell in row)
+            if rank > best_rank:
+                best, best_rank = (place, score), rank
+            if rank > 3:
                 break
         return best
 
@@ -117,6 +119,9 @@ class Headers:
         usual = [*USUAL["text"], *self.codebook.columns.get("text", ())]
         take("text", usual, lambda header: header == "text" or not "".join(cells(header)[:50]).isdecimal())
         take("text", _TEXT_IF_SPEECH, lambda header: _is_speech(cells(header), alone="speaker" in map(plain, headers)))
+        worded = [header for header in headers if _ABOUT_SPEECH.search(header)] if "text" not in found else []
+        if len(worded := [header for header in worded if _is_speech(cells(header), alone=False)]) == 1:
+            take("text", worded)
         take("text", usual)  # a column of numbers, such as `Utterance #`, only if there is nothing better
         for name in ("speaker", "role", "dialogue", "turn", "start", "end"):
             take(name, [*USUAL[name], *self.codebook.columns.get(name, ())])
@@ -130,6 +135,10 @@ class Headers:
                 if owner and plain(owner) in (plain(name), plain(found.get(name, name))):
                     take(f"{name}_{kind}", [f"{name}_{kind}", header], header.__eq__)
         return found
+
+
+def _filled(row: Sequence[str]) -> int:
+    return sum(map(bool, row))
 
 
 def _first(headers: Sequence[str], wanted: Iterable[str], fits: Callable[[str], bool]) -> str | None:

@@ -56,15 +56,21 @@ class NameSearch:
             return text
         found = list(word.finditer(text))
         folded = tuple(_fold(match[0]) for match in found)
-        pieces, copied, place = [], 0, 0
+        pieces, copied, place = [""], 0, 0
+        last: Words = ()
         while place < len(found):
             longest = min(self._longest, len(found) - place) if folded[place] in self._openers else 0
             for end in range(place + longest, place, -1):
                 name, own = folded[place:end], found[place:end]
                 is_whole = all(_GAP.fullmatch(text, a.end(), b.start()) for a, b in zip(own, own[1:], strict=False))
                 if name in self._pseudonyms and is_whole and not (is_speech and self._is_word(name, own, folded[end:])):
-                    pieces += [text[copied : own[0].start()], self._pseudonyms[name]]
-                    copied, place = own[-1].end(), end - 1
+                    gap, pseudonym = text[copied : own[0].start()], self._pseudonyms[name]
+                    # `Ann Wu` is one mention of the speaker `Wu, Ann`, though it is found word by word.
+                    if not (
+                        pseudonym == pieces[-1] and name != last and (gap == " " or (gap == ", " and not is_speech))
+                    ):
+                        pieces += [gap, pseudonym]
+                    copied, place, last = own[-1].end(), end - 1, name
                     break
             place += 1
         return "".join([*pieces, text[copied:]])

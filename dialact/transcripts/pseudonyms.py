@@ -51,8 +51,8 @@ def pseudonymise(
 
 
 def _is_personal(name: str) -> bool:
-    """`T`, `S1`, `Student 3` and `SPEAKER_00` name nobody already."""
-    spelt = [word for word in words(name) if word not in _GENERIC and not word.isdecimal()]
+    """`T`, `S1`, `Student 3` and `SPEAKER_00` name nobody already. A phone or student number does."""
+    spelt = [word for word in words(name) if word not in _GENERIC and not (word.isdecimal() and len(word) < 5)]
     return any(len(word) > 1 or not word.isascii() for word in spelt)
 
 
@@ -86,7 +86,7 @@ def _with_parts(key: Mapping[str, str]) -> dict[str, str]:
     owners: defaultdict[Words, set[str]] = defaultdict(set)
     spelt = {}
     for name, pseudonym in key.items():
-        for part in _PART.findall(re.sub(r"['’]s\b", "", name)):
+        for part in _PART.findall(re.sub(r"['’]s\b|@\S+", "", name)):
             for piece in {part, *part.split("-")}:
                 # In `Ann de Wit` or `Ann red shirt`, the words without a capital are no names.
                 if len(piece) > 1 and _is_personal(piece) and (name.islower() or not piece.islower()):

@@ -1,26 +1,29 @@
 """From files, folders or stdin to one turn table."""
 
 import gc
+import pickle
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Any
+from tempfile import SpooledTemporaryFile
 
 import numpy as np
 import pandas as pd
 
 from dialact import progress
 from dialact.errors import InputError
+from dialact.transcripts.assembly import Outline, assemble, in_parts, join_sheets
 from dialact.transcripts.casting import fill_roles
-from dialact.transcripts.cells import as_text, each
+from dialact.transcripts.cells import as_text
 from dialact.transcripts.codebook import load_codebook
 from dialact.transcripts.files import STDIN, distinct_names
 from dialact.transcripts.files import Paths as Paths
 from dialact.transcripts.files import find_files as find_files
 from dialact.transcripts.headers import Headers, is_turn_table
+from dialact.transcripts.limits import MB
 from dialact.transcripts.options import ReadOptions
 from dialact.transcripts.readers import read_sheets
 from dialact.transcripts.scheme import SEPARATOR
@@ -30,6 +33,7 @@ from dialact.transcripts.tidy import number_columns, tidy
 
 _NOTES_SHOWN = 10
 _THREADS = 3
+_HELD_IN_MEMORY = 20 * MB
 
 
 @dataclass
@@ -53,30 +57,34 @@ class FileReport:
 def read(paths: Paths, options: ReadOptions | None = None) -> pd.DataFrame:
     """Read every transcript into one turn table. Skipped rows are noted; a bad file raises InputError."""
     turns, reports = read_files(find_files(paths), options or ReadOptions())
-    notes = [f"{report.name}: {note}." for report in reports for note in report.notes]
-    for note in notes[:_NOTES_SHOWN]:
-        progress.note(note)
-    if notes[_NOTES_SHOWN:]:
-        progress.note(f"{len(notes) - _NOTES_SHOWN:,} more notes; `dialact ingest` shows them all.")
-    if skipping := [report for report in reports if report.skipped.total()]:
-        skipped = sum((report.skipped for report in skipping), Counter())
-        where = skipping[0].name if len(skipping) == 1 else f"{len(skipping):,} files"
-        progress.note(f"Skipped in {where}: {describe_skipped(skipped)}.")
+    _tell(reports)
     return turns
 
 
 def read_in_dialogues(paths: Paths, options: ReadOptions | None = None, rows: int = 20_000) -> Iterator[pd.DataFrame]:
-    """The table that `read` gives, in consecutive parts of `rows` or more rows that never divide a dialogue."""
-    turns = read(paths, options)
-    dialogues = pd.factorize(turns["dialogue"])[0]
-    last_row = np.zeros(dialogues.max() + 1, dtype=np.intp)
-    np.maximum.at(last_row, dialogues, np.arange(len(turns)))
-    ends = np.flatnonzero(np.maximum.accumulate(last_row[dialogues]) == np.arange(len(turns))) + 1
-    start = 0
-    while start < len(turns):
-        end = ends[min(int(np.searchsorted(ends, start + rows)), len(ends) - 1)]
-        yield turns.iloc[start:end].reset_index(drop=True)
-        start = end
+    """The table that `read` gives, in consecutive parts of about `rows` rows that never divide a dialogue.
+
+    Columns and dialogue ids depend on every file, so the files of a large corpus wait on disk until all are read.
+    """
+    options = options or ReadOptions()
+    headers = Headers(options, load_codebook(options.codebook))
+    reports = [FileReport(file) for file in find_files(paths)]
+    outline = Outline()
+    with SpooledTemporaryFile(_HELD_IN_MEMORY) as spool:
+        with _without_collector():
+            for name, sheet in _read_each(reports, headers, keep_going=False):
+                outline.add(name, sheet)
+                pickle.dump(sheet, spool)
+                sheet.columns.clear()
+        _tell(reports)
+        spool.seek(0)
+        names = outline.dialogue_names()
+        waiting = []
+        for place, own in enumerate(names, start=1):
+            waiting.append((pickle.load(spool), own))
+            if place == len(names) or sum(len(sheet.rows) for sheet, _ in waiting) >= rows:
+                yield from in_parts(join_sheets(waiting, outline.columns, headers), rows)
+                waiting = []
 
 
 def read_files(
@@ -85,16 +93,8 @@ def read_files(
     """The turn table and a report on each file. With `keep_going`, a bad file is reported and the rest are read."""
     headers = Headers(options, load_codebook(options.codebook))
     reports = [FileReport(file) for file in files]
-    named: list[tuple[str, Sheet]] = []
-    many = len(files) > 5  # a few files are read before a bar could be drawn
-    with (progress.bar if many else progress.Listener().bar)("Reading", len(files)) as advance, _without_collector():
-        results = (_in_threads if many else map)(partial(_read_file, headers=headers), reports)
-        for report, name, sheets in zip(reports, distinct_names(files), results, strict=True):
-            if report.error and not keep_going:
-                raise InputError(report.error)
-            named += [(f"{name}/{sheet.part}" if sheet.part else name, sheet) for sheet in sheets]
-            advance(1)
-        return _assemble(named, headers), reports
+    with _without_collector():
+        return assemble(list(_read_each(reports, headers, keep_going)), headers), reports
 
 
 def read_plain_table(path: str | Path, encoding: str | None = None) -> pd.DataFrame:
@@ -128,7 +128,32 @@ def as_turn_table(table: pd.DataFrame, options: ReadOptions | None = None, name:
         raise InputError(f"The table: {error}") from error
     for note in sheet.notes:
         progress.note(f"The table: {note}.")
-    return _assemble([(name, sheet)], headers)
+    return assemble([(name, sheet)], headers)
+
+
+def _tell(reports: list[FileReport]) -> None:
+    notes = [f"{report.name}: {note}." for report in reports for note in report.notes]
+    for note in notes[:_NOTES_SHOWN]:
+        progress.note(note)
+    if notes[_NOTES_SHOWN:]:
+        progress.note(f"{len(notes) - _NOTES_SHOWN:,} more notes; `dialact ingest` shows them all.")
+    if skipping := [report for report in reports if report.skipped.total()]:
+        skipped = sum((report.skipped for report in skipping), Counter())
+        where = skipping[0].name if len(skipping) == 1 else f"{len(skipping):,} files"
+        progress.note(f"Skipped in {where}: {describe_skipped(skipped)}.")
+
+
+def _read_each(reports: list[FileReport], headers: Headers, keep_going: bool) -> Iterator[tuple[str, Sheet]]:
+    """Every sheet of these files, with the name that its dialogue takes if it has no id."""
+    names = distinct_names([report.path for report in reports])
+    many = len(reports) > 5  # a few files are read before a bar could be drawn
+    with (progress.bar if many else progress.Listener().bar)("Reading", len(reports)) as advance:
+        results = (_in_threads if many else map)(partial(_read_file, headers=headers), reports)
+        for report, name, sheets in zip(reports, names, results, strict=True):
+            if report.error and not keep_going:
+                raise InputError(report.error)
+            yield from ((f"{name}/{sheet.part}" if sheet.part else name, sheet) for sheet in sheets)
+            advance(1)
 
 
 @contextmanager
@@ -173,41 +198,6 @@ def _read_file(report: FileReport, headers: Headers) -> list[Sheet]:
     report.dialogues = sum(len(set(sheet.columns["dialogue"])) for sheet in sheets)
     report.notes = [note for sheet in sheets for note in sheet.notes]
     return sheets
-
-
-def _assemble(named: list[tuple[str, Sheet]], headers: Headers) -> pd.DataFrame:
-    _name_dialogues(named)
-    sheets = [sheet for _, sheet in named]
-    names = list(dict.fromkeys(name for sheet in sheets for name in sheet.columns)) or [*KEY, "text"]
-    numbers = {"start", "end", *number_columns(names, headers.options.label_column)}
-    columns: dict[str, Any] = {}
-    for name in names:
-        cells: list[Any] = []
-        for sheet in sheets:
-            cells += sheet.columns.pop(name, []) or [np.nan if name in numbers else ""] * len(sheet.rows)
-        if name in numbers:  # one file may hold as text what another holds as a scheme's numbers
-            columns[name] = pd.to_numeric(np.array(cells, dtype=object), errors="coerce").astype(float)
-        elif name == "turn":
-            columns[name] = np.fromiter(cells, np.int64, len(cells))
-        else:
-            columns[name] = pd.array(np.fromiter(cells, object, len(cells)), dtype="str", copy=False)
-    return fill_roles(pd.DataFrame(columns, copy=False), headers)
-
-
-def _name_dialogues(named: list[tuple[str, Sheet]]) -> None:
-    """A dialogue without an id takes its file's name, and an id that several files use goes after that name."""
-    ids = [set(sheet.columns["dialogue"]) for _, sheet in named]
-    users = Counter(given or name for (name, _), own in zip(named, ids, strict=True) for given in own)
-    taken = set(users)
-    for (name, sheet), own in zip(named, ids, strict=True):
-        renamed = {given: f"{name}/{given}" for given in sorted(own) if given and users[given] > 1}
-        for given in renamed:
-            while renamed[given] in taken:
-                renamed[given] += "+"
-            taken.add(renamed[given])
-        if renamed or "" in own:
-            full = {given: renamed.get(given, given or name) for given in own}
-            sheet.columns["dialogue"] = each(full.__getitem__, sheet.columns["dialogue"])
 
 
 def _is_tidy(table: pd.DataFrame, headers: Headers) -> bool:

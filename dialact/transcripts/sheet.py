@@ -13,6 +13,7 @@ class Sheet:
     columns: dict[str, list[Any]]
     rows: Sequence[int]  # where each row stands in the file, for messages
     raw: bool = False  # a transcript, whose turns may be split, and not a table of units
+    is_grid: bool = False  # rows and columns, which a person may have laid out by hand
     part: str = ""  # the worksheet's name, where a file holds several dialogues
     row_word: str = "row"
     skipped: Counter[str] = field(default_factory=Counter)

@@ -1,24 +1,23 @@
 """From a sheet as it was read to the columns of a turn table."""
 
 import math
-import re
 from collections import defaultdict
 from functools import lru_cache
 from itertools import accumulate, count, groupby
 from unicodedata import normalize
 
 from dialact.errors import InputError
-from dialact.transcripts.cells import each, number, seconds, tidy_name, whole_number
+from dialact.transcripts.by_hand import drop_totals, name_speakers
+from dialact.transcripts.cells import each, number, tidy_name, whole_number
 from dialact.transcripts.codes import tidy_codes
 from dialact.transcripts.headers import USUAL, Headers, companion, is_turn_table, plain
 from dialact.transcripts.limits import MAX_TURN_CHARACTERS
 from dialact.transcripts.options import SENTENCE
 from dialact.transcripts.sheet import Sheet
+from dialact.transcripts.times import in_milliseconds, read_times, thousands_mark
 from dialact.transcripts.units import split_sentences
 
-_MILLISECONDS = re.compile(r"(?<![a-z])(ms|msec|milliseconds)\b|[a-z]Ms\b|\bMS\b|_MS\b")
 _PADDING = " \t\r\n\0"
-_LONGEST_RECORDING = 1e7  # seconds; a larger number is a date
 
 
 def tidy(sheet: Sheet, headers: Headers, keep_blank: bool = False) -> None:
@@ -35,15 +34,21 @@ def tidy(sheet: Sheet, headers: Headers, keep_blank: bool = False) -> None:
     _rename(sheet, {name: header for name, header in found.items() if name not in ("turn", "start", "end")})
     _tidy_text(sheet, exact)
     sheet.insert("dialogue", _dialogues(sheet, exact))
+    by_hand = sheet.is_grid and not exact
+    if by_hand:
+        drop_totals(sheet)
     if not keep_blank:
         _drop_empty(sheet, headers, found["text"])
     for name in ("speaker", "role"):
         if name in sheet.columns and not exact:
             sheet.columns[name] = each(lambda cell: tidy_name(cell).rstrip(" :："), sheet.columns[name])
+    if by_hand:
+        name_speakers(sheet)
     tidy_codes(sheet, headers)
-    for name in ("start", "end"):
-        if name in found:
-            _read_times(sheet, name, found[name])
+    times = {name: found[name] for name in ("start", "end") if name in found}
+    thousands = thousands_mark(sheet, list(times.values()))
+    for name, header in times.items():
+        _read_times(sheet, name, header, thousands)
     for header in number_columns(list(sheet.columns), options.label_column):
         _read_numbers(sheet, header)
     _number_turns(sheet, found.get("turn"))
@@ -125,21 +130,19 @@ def _drop_empty(sheet: Sheet, headers: Headers, text_header: str) -> None:
     sheet.select([row for row in range(len(texts)) if row not in dropped])
 
 
-def _read_times(sheet: Sheet, name: str, header: str) -> None:
+def _read_times(sheet: Sheet, name: str, header: str, thousands: str) -> None:
     cells = sheet.columns[header]
-    scale = 1000 if _MILLISECONDS.search(header) else 1
-    times = {cell: seconds(cell) / (1 if ":" in cell else scale) for cell in set(cells)}
+    times = read_times(cells, header, thousands)
     filled = [cell for cell in times if cell.strip() and cell != "NA"]
-    unread = [cell for cell in filled if not times[cell] < _LONGEST_RECORDING]
+    unread = [cell for cell in filled if math.isnan(times[cell])]
     if len(unread) * 2 > len(filled) or (not filled and header != name):
         _set_aside(sheet, name)
         return
-    times.update(dict.fromkeys(unread, math.nan))
     if unread:
         rows = [row for row, cell in enumerate(cells) if math.isnan(times[cell]) and cell.strip()]
         sheet.notes.append(f"{header} holds no time in {sheet.places(rows)}")
         _set_aside(sheet, name)
-    elif scale == 1 and plain(header) not in ("time", "timestamp", "timecode"):
+    elif not in_milliseconds(header) and plain(header) not in ("time", "timestamp", "timecode"):
         _rename(sheet, {name: header})
     sheet.insert(name, list(map(times.__getitem__, cells)), after="start" if "start" in sheet.columns else "text")
 

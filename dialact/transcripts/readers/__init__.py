@@ -27,6 +27,7 @@ READERS = {
     ".docx": "word",
     ".vtt": "subtitles",
     ".srt": "subtitles",
+    ".sbv": "subtitles",
     ".eaf": "elan",
     ".cha": "chat",
 }

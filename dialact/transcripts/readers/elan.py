@@ -19,6 +19,8 @@ from dialact.transcripts.sheet import Sheet
 _NOT_SPEECH = re.compile(
     r"\b(comments?|notes?|gestures?|gaze|markers?|actions?|events?|phases?|activity|translation)\b"
 )
+_TEXT_TIERS = (*USUAL["text"], "text2", "transcript")  # a tier called text finds that name taken
+_SPEECH_SUFFIX = re.compile(r"[\s_.:-]+(speech|talk|utt|utterances?|transcript(ion)?|text)$", re.IGNORECASE)
 
 
 @dataclass
@@ -36,6 +38,7 @@ class _Tier:
     participant: str | None
     parent: str
     has_vocabulary: bool
+    is_typed_as_speech: bool
     annotations: list[_Annotation]
 
 
@@ -51,9 +54,8 @@ def read(source: Source) -> list[Sheet]:
     turn_of: dict[str, Speech] = {}
     turns_of: dict[str, list[Speech]] = {}
     for tier in spoken:
-        speaker = tier.name.rpartition("@")[2] if tier.participant is None else tier.participant
         for annotation in tier.annotations:
-            turn_of[annotation.id] = Speech(0, speaker, annotation.value, annotation.start, annotation.end)
+            turn_of[annotation.id] = Speech(0, _speaker(tier), annotation.value, annotation.start, annotation.end)
         turns_of[tier.name] = _in_time([turn_of[annotation.id] for annotation in tier.annotations])
     turns = _in_time(list(turn_of.values()))
     skipped = _attach([tier for tier in tiers if tier not in spoken], tiers, turn_of, turns_of, turns)
@@ -64,11 +66,14 @@ def read(source: Source) -> list[Sheet]:
     sheet.row_word, sheet.raw = "annotation", not is_turn_table(sheet.columns)
     if all(plain(tier.name.partition("@")[0]) == "ref" for tier in spoken) and "tx" in sheet.columns:
         sheet.columns["ref"], sheet.columns["text"] = sheet.columns["text"], sheet.columns.pop("tx")
+    if not any(sheet.columns["text"]):  # the top tiers only mark out the turns
+        said = next((name for name in sheet.columns if name != "text" and plain(name) in _TEXT_TIERS), "text")
+        sheet.columns["text"] = sheet.columns.pop(said)
     if root.findtext("HEADER/PROPERTY[@NAME='placeholder_times']") == "true":
         sheet.columns = {name: cells for name, cells in sheet.columns.items() if name not in ("start", "end")}
     if others := [tier.name for tier in tiers if not tier.parent and tier not in spoken]:
         sheet.notes.append(
-            f"tiers read as columns, not as speech: {', '.join(others)}; a speaker's tier needs a participant"
+            f"tiers read as columns, not as speech: {', '.join(others)}; a speaker's tier needs its own participant"
         )
     return [sheet]
 
@@ -101,8 +106,12 @@ def _tiers(root: Element) -> list[_Tier]:
         participant = tier.get("PARTICIPANT") if kind == "speech" else tier.get("PARTICIPANT") or None
         if annotations:
             name, parent = tier.get("TIER_ID", ""), tier.get("PARENT_REF", "")
-            tiers.append(_Tier(name, participant, parent, kind in with_vocabulary, annotations))
+            tiers.append(_Tier(name, participant, parent, kind in with_vocabulary, kind == "speech", annotations))
     return tiers
+
+
+def _speaker(tier: _Tier) -> str:
+    return _SPEECH_SUFFIX.sub("", tier.name.rpartition("@")[2]) if tier.participant is None else tier.participant
 
 
 def _speech_tiers(tiers: list[_Tier], code_names: set[str]) -> list[_Tier]:
@@ -113,20 +122,30 @@ def _speech_tiers(tiers: list[_Tier], code_names: set[str]) -> list[_Tier]:
         if tier.name == tier.participant
         or not (
             tier.has_vocabulary
-            or plain(_column(tier, None)) in code_names
+            or plain(_column(tier, top)) in code_names
             or _NOT_SPEECH.search(tier.name.casefold().replace("_", " "))
         )
     ]
     named = [tier for tier in candidates if tier.participant is not None]
-    if not named:
-        return candidates
-    # Beside tiers with participants, one without is speech only if it falls between their turns and not over them.
-    turns = _in_time([Speech(0, "", "", own.start, own.end) for tier in named for own in tier.annotations])
-    return [
+    # Of one participant's tiers the wordiest is the speech; those that lie over it describe it.
+    wordiest = {
+        tier.participant: tier
+        for tier in sorted(named, key=lambda tier: sum(len(own.value) for own in tier.annotations))
+    }
+    named = [
         tier
-        for tier in candidates
-        if tier in named or sum(bool(_under(own, turns)) for own in tier.annotations) < 0.5 * len(tier.annotations)
+        for tier in named
+        if tier.is_typed_as_speech
+        or tier is wordiest[tier.participant]
+        or not _lies_over(tier, [wordiest[tier.participant]])
     ]
+    # Beside tiers with participants, one without is speech only if it falls between their turns and not over them.
+    return [tier for tier in candidates if tier in named or (tier.participant is None and not _lies_over(tier, named))]
+
+
+def _lies_over(tier: _Tier, others: list[_Tier]) -> bool:
+    turns = _in_time([Speech(0, "", "", own.start, own.end) for other in others for own in other.annotations])
+    return sum(bool(_under(own, turns)) for own in tier.annotations) >= 0.5 * len(tier.annotations)
 
 
 def _in_time(turns: list[Speech]) -> list[Speech]:
@@ -144,12 +163,15 @@ def _under(annotation: _Annotation, turns: list[Speech]) -> list[Speech]:
     return covered or [turn for time, turn in shared if time > 0.5 * (annotation.end - annotation.start)][:1]
 
 
-def _column(tier: _Tier, parent: _Tier | None) -> str:
-    """`code@Ann`, `Ann_code` and `Ann (code)` all fill the column `code`."""
-    if parent and tier.name.endswith(f"@{parent.name}"):
-        return tier.name.removesuffix(f"@{parent.name}")
+def _column(tier: _Tier, parents: list[_Tier]) -> str:
+    """`code@Ann`, `Ann_code` and `Ann (code)` all fill the column `code`. `parents` are the tiers it may belong to."""
+    for parent in parents:
+        if tier.name.endswith(f"@{parent.name}"):
+            return tier.name.removesuffix(f"@{parent.name}")
     name = tier.name.partition("@")[0]
-    owners = [tier.participant, *((parent.name, parent.participant, parent.name.partition(" (")[0]) if parent else ())]
+    owners = [tier.participant]
+    for parent in parents:
+        owners += [parent.name, _speaker(parent), parent.name.partition(" (")[0]]
     for owner in filter(None, owners):
         name = re.sub(rf"^{re.escape(owner)}[\s_.:-]+|[\s_.:-]+{re.escape(owner)}$", "", name)
     return name.strip("()") or tier.name
@@ -171,8 +193,10 @@ def _attach(
         top = tier
         for _ in tiers:
             top = by_name.get(top.parent, top)
-        own_turns = [turn for turn in turns if turn.speaker == tier.participant] if top.name not in turns_of else []
-        column = _column(tier, top if tier.parent else None)
+        parents = [top] if tier.parent else [by_name[name] for name in turns_of]
+        column = _column(tier, parents)
+        owner = tier.participant or tier.name.replace(column, "").strip(" _.:-@()")
+        own_turns = [turn for turn in turns if turn.speaker == owner] if owner and top.name not in turns_of else []
         for annotation in tier.annotations:
             anchor = annotation
             for _ in tiers:

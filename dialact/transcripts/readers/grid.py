@@ -38,8 +38,13 @@ def grid_sheet(format: str, rows: Iterable[Sequence[Any]], headers: Headers, pla
     if not any(map(any, head)):
         raise InputError("it is empty, but a header row and a row for each turn are expected.")
     place = header_row([texts(row) for row in head], headers) if place is None else place
-    columns: list[list[Any]] = [[] for _ in head[place]]
-    body = chain(head[place + 1 :], rows)
+    names, below = texts(head[place]), texts(chain(*head[place + 1 : place + 2]))
+    first = place + 1
+    if _continues_header(names, below, headers):
+        names = [lower or upper for upper, lower in zip_longest(names, below, fillvalue="")]
+        first += 1
+    columns: list[list[Any]] = [[] for _ in names]
+    body = chain(head[first:], rows)
     count = 0
     while batch := list(islice(body, _BATCH)):
         check_cells(count + len(batch), max(len(columns), *map(len, batch)))
@@ -51,10 +56,17 @@ def grid_sheet(format: str, rows: Iterable[Sequence[Any]], headers: Headers, pla
             shared: dict[str, str] = {}
             cells += map(shared.setdefault, part, part) if count > _SHORT and isinstance(part[0], str) else part
         count += len(batch)
-    sheet = Sheet(format, {}, range(place + 2, place + 2 + count))
+    sheet = Sheet(format, {}, range(first + 1, first + 1 + count), is_grid=True)
     sheet.skipped = +Counter({"above the header": sum(map(any, head[:place]))})
-    _name_columns(sheet, texts(head[place]), columns, headers)
+    _name_columns(sheet, names, columns, headers)
     return sheet
+
+
+def _continues_header(names: list[str], below: list[str], headers: Headers) -> bool:
+    """Whether a row names the columns that one heading spans, as `Ask` and `Claim` do under `Codes`."""
+    over = [upper for upper, lower in zip_longest(names, below, fillvalue="") if lower]
+    is_worded = all(any(map(str.isalpha, cell)) for cell in below if cell)
+    return len(over) > 1 and "" in over and is_worded and bool(headers.score(names)) and not headers.score(over)
 
 
 def _name_columns(sheet: Sheet, names: list[str], columns: list[list[Any]], headers: Headers) -> None:

@@ -7,21 +7,28 @@ from typing import NamedTuple
 
 from dialact.transcripts.cells import CLOCK, tidy_name, word_set
 
-_STAMP = rf"[\[(#]?({CLOCK})(?:\s*[-–]+>?\s*[\[(]?({CLOCK}))?(?:-\d#|\s?[AaPp][Mm])?[\])]?"
+_DATE = r"(?:\d{1,4}[-/.]\d\d?[-/.]\d{1,4},?[ T])?"
+_STAMP = rf"[\[(#]?{_DATE}({CLOCK})(?:\s*[-–]+>?\s*[\[(]?({CLOCK}))?(?:-\d#|\s?[AaPp][Mm])?[\])]?"
 _BULLET = r"(?:[-*+>•]\s+|\(?\d{1,5}[.)]?\t\s*|\d{1,5}[.)]\s+|\d{1,5}\s{2,}|\d{1,5} (?=[^\W\d]))?"
 # [00:01] **Name** (00:01): speech, in which all but the name and the colon may be missing.
 _LABEL = re.compile(
     rf"{_BULLET}[*_]{{0,3}}(?:{_STAMP}[*_]{{0,3}}[\s|–-]*)?[*_]{{0,3}}(?P<name>[^\s:：*][^:：*\t]{{0,59}}?)[*_]{{0,3}}"
     rf"(?:[\s,|–-]+{_STAMP}|(?=[\[(]){_STAMP})?[*_]{{0,3}}\s?(?P<colon>[:：])(?!//|:)(?:[*_]{{1,3}}(?=\s|$)|\*\*)?\s*"
-    rf"(?:[\[(]({CLOCK})[\])]\s*)?(?P<text>.*)"
+    rf"(?:[\[(]({CLOCK})[\])]\s*|({CLOCK})(?:\t|\s\s)\s*)?(?P<text>.*)"
 )
-_TABBED = re.compile(rf"{_BULLET}(?:{_STAMP}\s+)?(?P<name>[^\t:]{{1,40}}?)(?P<colon>) *\t\s*(?P<text>\S.*)")
+# Times may follow the name; ELAN's export gives each twice, and then a duration.
+_TABBED = re.compile(
+    rf"{_BULLET}(?:{_STAMP}\s+)?(?P<name>[^\t:]{{1,40}}?)(?P<colon>) *\t\s*"
+    rf"(?:({CLOCK})\t(?:(?:[\d.]+\t)?({CLOCK})\t(?:[\d.:]+\t)*)?)?(?P<text>\S.*)"
+)
 # Name  0:04, or [0:04] Name, on a line of its own above the speech.
 _HEADING = re.compile(
     rf"(?:#+ )?[*_]{{0,3}}(?P<name>[^\s*].{{0,59}}?)[*_]{{0,3}}(?P<gap>[\s|·–-]+){_STAMP}[*_:]{{0,3}}"
 )
 _HEADING_TIME_FIRST = re.compile(rf"{_STAMP}[\s|–-]+[*_]{{0,3}}(?P<name>[^\s*].{{0,59}}?)[*_]{{0,3}}")
-STAMPED = re.compile(rf"{_STAMP}(?:\s+|$)(?P<text>.*)")
+STAMPED = re.compile(rf"{_STAMP}(?:\s+|:?$)(?P<text>.*)")
+_SENTENCE_END = re.compile(r"([?!,…]|\w\w\.)$")
+_NOTE = re.compile(r"[*_]?(\[[^\[\]]*\]|\([^()]*\)|\(\([^()]*\)\))[*_]?")
 
 _SENTENCE_WORDS = word_set(
     "the a an is are was were be been am i i'm we you he she it it's they this that that's these those here here's "
@@ -38,6 +45,11 @@ _METADATA = word_set(
     "transcription transcriber transcribed recorded recording participants attendees present speakers source file "
     "filename audio video language project setting context description summary keywords key length room course period "
     "meeting interview episode part chapter section scene tags author"
+)
+# What stands alone on a line, or in brackets, as often as a name does.
+_SOUNDS = word_set(
+    "yeah yep nope right good great sure alright thanks sorry hello hi oh ah um uh hmm mm mhm wow music applause "
+    "laughter laughs laughing noise silence pause inaudible unintelligible crosstalk"
 )
 _PARTICLES = word_set("and & + / | - de del della der den di da dos du la le van von bin al el y")
 
@@ -77,9 +89,18 @@ def heading_label(line: str) -> Label | None:
         label = _label(match)
         set_apart = match["gap"] != " " or line.endswith((")", "]", "):"))
         plausible = is_name(label.name) or (set_apart and len(label.name.split()) <= 6 and label.name[-1] not in ".?!,")
-        return label if plausible and ": " not in label.name and any(map(str.isalpha, label.name)) else None
+        return label if plausible and ":" not in label.name and any(map(str.isalpha, label.name)) else None
     match = _HEADING_TIME_FIRST.fullmatch(line)
-    return _label(match) if match and is_name(match["name"]) and match["name"][-1] not in ".:" else None
+    return _label(match) if match and is_name(match["name"]) and match["name"][-1] not in ".:?" else None
+
+
+def is_stamp(line: str) -> bool:
+    return bool((match := STAMPED.fullmatch(line)) and not match["text"])
+
+
+def is_note(text: str) -> bool:
+    """Wholly in brackets, such as `[bell rings]`."""
+    return bool(_NOTE.fullmatch(text))
 
 
 def is_metadata(name: str) -> bool:
@@ -101,6 +122,13 @@ def is_name(name: str) -> bool:
     return len(words) <= 3 and _SENTENCE_WORDS.isdisjoint(
         word.casefold().replace("’", "'").strip(",.") for word in words
     )
+
+
+def is_surely_name(name: str) -> bool:
+    """A stricter test, for layouts in which no colon sets the name off."""
+    first, *others = name.split()
+    is_speech = first.islower() or first.rstrip(",").casefold() in _NOT_NAMES or first.casefold() in _SOUNDS
+    return len(others) < 4 and not (is_speech or _SENTENCE_END.search(name) or is_metadata(name)) and is_name(name)
 
 
 def speakers(labels: Sequence[Label | None], doubtful: Sequence[bool]) -> set[str]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from dialact.transcripts.cells import seconds
 from dialact.transcripts.headers import Headers
-from dialact.transcripts.readers import names, subtitles
+from dialact.transcripts.readers import layouts, names, subtitles
 from dialact.transcripts.readers.grid import grid_sheet
 from dialact.transcripts.readers.names import Label
 from dialact.transcripts.readers.source import Source
@@ -16,10 +16,12 @@ from dialact.transcripts.sheet import Sheet
 from dialact.transcripts.units import ends_sentence
 
 _LAYOUT = re.compile(r"#{1,6}\s.*|([-=_*~]\s*){3,}|```\w*|<!--.*-->|\*\*[^*:]+\*\*")
-_NOTE = re.compile(r"[*_]?(\[[^\[\]]*\]|\([^()]*\)|\(\([^()]*\)\))[*_]?")
 _STAMP_OF_THE_TOOL = re.compile(
-    r".{0,80} (started|stopped) transcription|Transcribed by https?://\S+|END OF (TRANSCRIPT|RECORDING|AUDIO)\.?", re.I
+    r".{0,80} (started|stopped) transcription|Transcribed by https?://\S+|END OF (TRANSCRIPT|RECORDING|AUDIO)\.?"
+    r"|(Meeting|Transcription) ended after \d+:[\d:]+\W*|This editable transcript was computer generated.*",
+    re.IGNORECASE,
 )
+_STAMP_IN_SPEECH = re.compile(r" (\[\d\d:\d\d:\d\d(\.\d+)?\]|#\d\d:\d\d:\d\d-\d#)")
 _TABLE_RULE = re.compile(r"\|?(\s*:?-+:?\s*\|)+(\s*:?-+:?\s*)?")
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _WRAP_WIDTHS = range(50, 133)
@@ -45,11 +47,13 @@ def parse(raw_lines: Sequence[str], format: str) -> Sheet:
     if subtitles.has_cues(texts):
         return subtitles.parse(texts, f"{format}, timed cues", in_document=True)
     skipped: Counter[str] = Counter()
-    lines = _speech_lines(texts, skipped)
+    lines = _speech_lines(layouts.with_colons(layouts.without_line_numbers(texts)), skipped)
     _label(lines)
     first = next((place for place, line in enumerate(lines) if line.label), None)
     if first is None:
         return speech_sheet(f"{format}, no speakers", _unnamed_turns(lines, skipped), skipped)
+    if first and names.is_stamp(lines[first - 1].text):
+        first -= 1
     skipped["before the first speaker"] = first
     return speech_sheet(format, _turns(lines[first:], skipped), skipped)
 
@@ -57,7 +61,10 @@ def parse(raw_lines: Sequence[str], format: str) -> Sheet:
 def _markdown_table(lines: Sequence[str], headers: Headers) -> Sheet | None:
     piped = [line.strip() for line in lines if line.lstrip().startswith("|")]
     rows = [
-        [cell.strip().replace("\\|", "|") for cell in re.split(r"(?<!\\)\|", line.removesuffix("|"))[1:]]
+        [
+            cell.strip().removeprefix("**").removesuffix("**").replace("\\|", "|")
+            for cell in re.split(r"(?<!\\)\|", line.removesuffix("|"))[1:]
+        ]
         for line in piped
         if not _TABLE_RULE.fullmatch(line)
     ]
@@ -151,10 +158,10 @@ def _by_bare_name(lines: list[_Line]) -> list[Label | None]:
     return labels if sum(map(bool, labels)) >= 0.8 * len(times) else [None] * len(lines)
 
 
-def _stamp(text: str) -> tuple[str, str]:
+def _stamp(text: str, is_usual: bool = False) -> tuple[str, str]:
     """The time at the start of a line, if it is a stamp and not speech, and the rest of the line."""
     match = names.STAMPED.fullmatch(text)
-    is_stamp = match and (not match["text"] or text[0] in "[(#" or match[1].count(":") == 2)
+    is_stamp = match and (is_usual or not match["text"] or text[0] in "[(#" or match[1].count(":") == 2)
     return (match[1], match["text"]) if match and is_stamp else ("", text)
 
 
@@ -170,12 +177,14 @@ def _turns(lines: list[_Line], skipped: Counter[str]) -> list[Speech]:
             continue
         stamp, text = _stamp(line.text)
         pending = "" if text else stamp
-        if parts[-1] and not line.wrapped and _NOTE.fullmatch(text):
+        if not text:
+            continue
+        if parts[-1] and not line.wrapped and names.is_note(text):
             skipped["note in brackets"] += 1
-        elif text:
+        else:
             parts[-1].append(text)
     for turn, own in zip(turns, parts, strict=True):
-        turn.text = " ".join(own)
+        turn.text = _STAMP_IN_SPEECH.sub("", " ".join(own))
     return turns
 
 
@@ -184,9 +193,10 @@ def _unnamed_turns(lines: list[_Line], skipped: Counter[str]) -> list[Speech]:
     turns: list[Speech] = []
     pending = ""
     is_punctuated = any(ends_sentence(line.text) for line in lines)
+    is_stamped = sum(bool(names.STAMPED.fullmatch(line.text)) for line in lines) > max(0.8 * len(lines), 1)
     for line in lines:
-        stamp, text = _stamp(line.text)
-        if _NOTE.fullmatch(text):
+        stamp, text = _stamp(line.text, is_stamped)
+        if names.is_note(text):
             skipped["note in brackets"] += 1
         elif turns and line.wrapped and is_punctuated and not stamp and not pending:
             turns[-1].text = joined(turns[-1].text, text)

@@ -18,6 +18,8 @@ Record = dict[str, Any]
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _DECODER = json.JSONDecoder(strict=False, parse_constant=lambda name: None)
+# A record with one of these is a whole dialogue, even if it has all the speech in one string too.
+_PARTS = ("segments", "utterances", "turns")
 _SPACE = re.compile(r"\s*")
 
 
@@ -37,6 +39,8 @@ def read(source: Source) -> list[Sheet]:
             sheet = _sheet("JSONL" if by_line else "JSON", turns)
     except RecursionError:
         check_nesting(MAX_NESTING + 1)
+    if "audio_url" in sheet.columns and "language_code" in sheet.columns:  # AssemblyAI counts in milliseconds
+        sheet.columns = {f"{key}_ms" if key in ("start", "end") else key: own for key, own in sheet.columns.items()}
     if by_line:
         sheet.row_word = "line"
     else:
@@ -88,25 +92,53 @@ def _turns(value: Any, headers: Headers, shared: Record, number: int, depth: int
         yield {**shared, "text": value}
     elif not any(isinstance(item, list | dict) for item in value.values()):
         yield shared | value if shared else value
-    elif headers.score([key for key, item in value.items() if isinstance(item, str) and plain(key) in USUAL["text"]]):
+    elif _is_turn(value):
         yield shared | value
     elif nested := _nested(value, headers):
-        own = {key: item for key, item in value.items() if not isinstance(item, list | dict)}
-        id_key = next((key for key in own if plain(key) in (*USUAL["dialogue"], "id")), None)
-        name = own.pop(id_key) if id_key else shared.get("dialogue", str(number) if depth or number > 1 else "")
-        # A dialogue's own name or code must not pass for each turn's.
-        own = {
-            f"dialogue_{key}" if any(plain(key) in names for names in USUAL.values()) else key: own[key] for key in own
-        }
+        name, own = _about(value, shared.get("dialogue", str(number) if depth or number > 1 else ""))
         for key, item in nested.items():
             yield from _turns(
                 item, headers, {**shared, "dialogue": key if len(nested) > 1 else name, **own}, 1, depth + 1
             )
+    elif depth + number > 1 and (lists := _parallel_lists(value, headers)):
+        name, own = _about(value, str(number))
+        rows = zip(*lists.values(), strict=True)
+        yield from ({**shared, "dialogue": name, **own, **dict(zip(lists, row, strict=True))} for row in rows)
     elif _is_by_column(value, headers):
         cells = [item.values() if isinstance(item, dict) else item for item in value.values()]
         yield from (shared | dict(zip(value, row, strict=True)) for row in zip(*cells, strict=True))
     else:
         yield shared | value
+
+
+def _whole_text(value: Record) -> list[str]:
+    return [key for key, item in value.items() if isinstance(item, str) and plain(key) in USUAL["text"]]
+
+
+def _is_turn(value: Record) -> bool:
+    if isinstance(value.get("speaker"), str) and "text" in value:
+        return True
+    return bool(_whole_text(value)) and not any(_holds_records(value.get(key)) for key in _PARTS)
+
+
+def _about(value: Record, name: str) -> tuple[Any, Record]:
+    """A dialogue's id, or else `name`, and the other facts in its record."""
+    speech = _whole_text(value)
+    own = {key: item for key, item in value.items() if not isinstance(item, list | dict) and key not in speech}
+    id_key = next((key for key in own if plain(key) in (*USUAL["dialogue"], "id")), None)
+    name = own.pop(id_key) if id_key else name
+    # A dialogue's own name or code must not pass for each turn's.
+    usual = {header for headers in USUAL.values() for header in headers}
+    return name, {f"dialogue_{key}" if plain(key) in usual else key: item for key, item in own.items()}
+
+
+def _parallel_lists(value: Record, headers: Headers) -> Record:
+    """A dialogue as a list of what was said, and other lists of the same length, such as its codes."""
+    lists = {key: item for key, item in value.items() if isinstance(item, list) and item}
+    said = next((key for key, item in lists.items() if isinstance(item[0], str) and headers.score([key])), None)
+    if said is None:
+        return {}
+    return {"text" if key == said else key: item for key, item in lists.items() if len(item) == len(lists[said])}
 
 
 def _nested(value: Record, headers: Headers) -> Record:
@@ -120,7 +152,7 @@ def _nested(value: Record, headers: Headers) -> Record:
         is_turn = record is not item and headers.score([key for key in record if isinstance(record[key], str)])
         return bool(is_turn) or any(leads(inner, depth + 1) for inner in record.values())
 
-    found = {key: item for key, item in value.items() if leads(item, 0)}
+    found = {key: item for key, item in value.items() if key != "words" and leads(item, 0)}
     if found or headers.score(list(value)):
         return found
     lists = [key for key, item in value.items() if _holds_records(item)]

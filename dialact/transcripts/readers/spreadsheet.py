@@ -18,6 +18,8 @@ from dialact.transcripts.sheet import Sheet
 
 Merge = tuple[tuple[int, int], tuple[int, int]]
 
+_DEFINITIONS = ("codebook", "definitions", "codingscheme")
+
 
 @dataclass
 class _Book:
@@ -43,7 +45,7 @@ def read(source: Source) -> list[Sheet]:
         _to_text(sheets[-1], source.headers)
     # A sheet of definitions is expected; any other that was left out might have been speech.
     left = [name for name, rows in grids.items() if rows and name not in chosen] + book.hidden
-    if left := [name for name in left if plain(name) not in (*USUAL["label"], "codebook", "definitions")]:
+    if left := [name for name in left if plain(name) not in (*USUAL["label"], *_DEFINITIONS)]:
         sheets[0].notes.append(f"worksheets left out, as hidden or without speech: {', '.join(left)}")
     return sheets
 
@@ -88,6 +90,8 @@ def _transcripts(grids: dict[str, list[list[Any]]], headers: Headers) -> dict[st
     found = {name: _header(rows, headers) for name, rows in grids.items() if rows}
     if not found:
         raise InputError("it is empty, but a header row and a row for each turn are expected.")
+    # A codebook's examples look like speech.
+    found = {name: own for name, own in found.items() if plain(name) not in _DEFINITIONS} or found
     best = max(found, key=lambda name: found[name][1])
     _, score, names = found[best]
     if not score:

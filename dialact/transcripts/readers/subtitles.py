@@ -1,4 +1,4 @@
-"""WebVTT and SRT, and the timed cues of Teams' older Word transcripts.
+"""WebVTT, SRT and SBV, and timed cues in text and Word files.
 
 The subtitle libraries take `x < 3 and y > 2` for a tag and merge two voices in one cue, so cues are parsed here.
 """
@@ -11,13 +11,22 @@ from dataclasses import dataclass, field
 
 from dialact.errors import InputError
 from dialact.transcripts.cells import CLOCK, seconds
-from dialact.transcripts.readers import names
+from dialact.transcripts.readers import layouts, names
 from dialact.transcripts.readers.source import Source
 from dialact.transcripts.readers.speech import Speech, joined, rejoin, speech_sheet
 from dialact.transcripts.sheet import Sheet
 from dialact.transcripts.units import ends_sentence
 
-_TIMING = re.compile(rf"({CLOCK})\s*(?:-{{1,2}}|[–—])>\s*({CLOCK})(?:\s+\S+:\S+)*")
+_TIMINGS = [
+    re.compile(timing)
+    for timing in (
+        rf"({CLOCK})\s*(?:-{{1,2}}|[–—])>\s*({CLOCK})(?:\s+\S+:\S+)*()",
+        r"(\d+:\d\d:\d\d\.\d{3}),(\d+:\d\d:\d\d\.\d{3})()",  # YouTube's SBV
+        r"(\d\d:\d\d:\d\d):\d\d - (\d\d:\d\d:\d\d):\d\d()",  # video editors count frames
+        rf"\[({CLOCK}|\d+\.\d+s) -+> ({CLOCK}|\d+\.\d+s)\]\s*(.*)",  # what Whisper prints, speech and all
+    )
+]
+_WEBEX_ID = re.compile(r'\d+ "([^"<>]+)" \(\d+\)')
 _BROKEN_TIMING = re.compile(r"\d+:\S*\s*-->.*|.*-->\s*\d+:\d\S*")
 _COMMENT = re.compile(r"NOTE(\s.*)?|STYLE|REGION")
 _VOICE = re.compile(r"<v(?:\.[^\s>]*)?\s+([^>]{0,200})>")
@@ -36,12 +45,12 @@ class _Cue:
 
 
 def read(source: Source) -> list[Sheet]:
-    format = "SRT" if source.suffix == ".srt" else "WebVTT"
+    format = "WebVTT" if source.suffix == ".vtt" else source.suffix[1:].upper()
     return [parse([line.strip() for line in source.lines()], format)]
 
 
 def has_cues(lines: Sequence[str]) -> bool:
-    return any(_TIMING.fullmatch(line) for line in lines[:30])
+    return any(map(_timing, lines[:30]))
 
 
 def parse(lines: Sequence[str], format: str, in_document: bool = False) -> Sheet:
@@ -51,8 +60,7 @@ def parse(lines: Sequence[str], format: str, in_document: bool = False) -> Sheet
         raise InputError(
             "it holds no cues. Lines such as 00:00:01.000 --> 00:00:04.000, with speech below, are expected."
         )
-    if any(_INNER_TIME.search(line) for cue in cues for line in cue.lines):
-        _unroll(cues, skipped)
+    _unroll(cues, skipped)
     pieces = [list(_voices(cue)) for cue in cues]
     if in_document and not any(piece.speaker for own in pieces for piece in own):
         _name_by_first_line(pieces)
@@ -63,13 +71,20 @@ def parse(lines: Sequence[str], format: str, in_document: bool = False) -> Sheet
     return speech_sheet(format, rejoin(_whole_cues(pieces)), skipped)
 
 
+def _timing(line: str) -> re.Match[str] | None:
+    return next(filter(None, (timing.fullmatch(line) for timing in _TIMINGS)), None)
+
+
 def _cues(lines: Sequence[str], skipped: Counter[str]) -> list[_Cue]:
     cues: list[_Cue] = []
     in_comment = False
+    timings = [*map(_timing, lines), None]
     for place, line in enumerate(lines):
         after_gap = not place or not lines[place - 1]
-        if timing := _TIMING.fullmatch(line):
-            cues.append(_Cue(place + 1, seconds(timing[1]), seconds(timing[2])))
+        if timing := timings[place]:
+            cues.append(_Cue(place + 1, seconds(timing[1]), seconds(timing[2]), [timing[3]] if timing[3] else []))
+            if named := _WEBEX_ID.fullmatch(lines[place - 1]):
+                cues[-1].lines.append(f"<v {named[1]}>")
             in_comment = False
         elif not line:
             in_comment = False
@@ -80,7 +95,7 @@ def _cues(lines: Sequence[str], skipped: Counter[str]) -> list[_Cue]:
         elif in_comment or (after_gap and _COMMENT.fullmatch(line)):
             skipped["comment"] += not in_comment
             in_comment = True
-        elif place + 1 < len(lines) and _TIMING.fullmatch(lines[place + 1]) and _is_id(line, after_gap, cues):
+        elif (below := timings[place + 1]) and not below[3] and _is_id(line, after_gap, cues):
             continue
         elif cues:
             cues[-1].lines.append(line)
@@ -100,12 +115,20 @@ def _is_id(line: str, after_gap: bool, cues: list[_Cue]) -> bool:
 
 def _unroll(cues: list[_Cue], skipped: Counter[str]) -> None:
     """Rolling captions, as YouTube makes them, show each line again above the next."""
-    last = ""
+    repeats = []
+    shown: list[str] = []
     for cue in cues:
-        if cue.lines and _clean(cue.lines[0]) == last and not _INNER_TIME.search(cue.lines[0]):
-            del cue.lines[0]
-            skipped["repeated caption line"] += 1
-        last = _clean(cue.lines[-1]) if cue.lines else last
+        own = list(map(_clean, cue.lines))
+        repeated = max(count for count in range(min(len(own), 3) + 1) if not count or own[:count] == shown[-count:])
+        repeats.append(0 if any(map(_INNER_TIME.search, cue.lines[:repeated])) else repeated)
+        shown = own or shown
+    lines = "".join(line for cue in cues for line in cue.lines)
+    # Whisper repeats a line with each word underlined in turn. Whole cues that merely recur were said again.
+    rolls = "<u>" in lines or any(0 < repeated < len(cue.lines) for cue, repeated in zip(cues, repeats, strict=True))
+    if _INNER_TIME.search(lines) or (rolls and sum(map(bool, repeats)) > max(0.5 * len(cues), 1)):
+        for cue, repeated in zip(cues, repeats, strict=True):
+            del cue.lines[:repeated]
+        skipped["repeated caption line"] = sum(repeats)
 
 
 def _clean(text: str) -> str:
@@ -142,11 +165,13 @@ def _name_by_first_line(pieces: list[list[Speech]]) -> None:
 
 def _name_by_prefix(pieces: list[Speech], openers: list[Speech]) -> None:
     opening = set(map(id, openers))
-    labels = [names.colon_label(piece.text) for piece in pieces]
+    labels = list(map(names.colon_label, layouts.with_colons([piece.text for piece in pieces], names_above=False)))
     mid_sentence = [False, *(not ends_sentence(above.text) for above in pieces)][: len(pieces)]
     doubtful = [doubt and id(piece) not in opening for piece, doubt in zip(pieces, mid_sentence, strict=True)]
     speakers = names.speakers(labels, doubtful)
     few_named = labels.count(None) > 0.2 * len(labels)
+    if not few_named:  # in a meeting, a display name may be anything: `Meeting Room 2`, `Ben Ode | Oak School`
+        speakers |= {label.name for label in labels if label and label.name.istitle() and label.name.count(" ") > 1}
     for piece, label, doubt in zip(pieces, labels, mid_sentence, strict=True):
         # Where few cues are named, lower-case words and a colon in mid-sentence are speech.
         if label and label.name in speakers and not (few_named and doubt and label.name[0].islower()):

@@ -4,7 +4,7 @@ The XML is walked here because python-docx leaves out tracked insertions and the
 """
 
 from collections.abc import Iterator
-from itertools import zip_longest
+from itertools import takewhile, zip_longest
 from xml.etree.ElementTree import Element
 
 from dialact.transcripts.cells import seconds
@@ -15,6 +15,7 @@ from dialact.transcripts.readers.archive import open_archive, parse_xml
 from dialact.transcripts.readers.grid import grid_sheet
 from dialact.transcripts.readers.source import Source
 from dialact.transcripts.sheet import Sheet
+from dialact.transcripts.units import ends_sentence
 
 Table = list[list[str]]
 
@@ -40,7 +41,7 @@ def read(source: Source) -> list[Sheet]:
     lines = []
     for block in blocks:
         is_table = _kind(block) == "tbl"
-        for text in ["\t".join(filter(None, row)) for row in _table(block)] if is_table else [_paragraph(block)]:
+        for text in ["\t".join(filter(None, row)) for row in _table(block)] if is_table else [_set_off(block)]:
             lines += [*text.split("\n"), ""]
     return [plain.parse(lines, "DOCX")]
 
@@ -59,19 +60,39 @@ def _children(parent: Element, kinds: tuple[str, ...]) -> Iterator[Element]:
 
 
 def _paragraph(paragraph: Element) -> str:
-    parts = _children(paragraph, ("t", *_CHARACTERS))
-    text = "".join(_CHARACTERS.get(_kind(part), part.text or "") for part in parts).strip()
+    text = _text(paragraph).strip()
     styles = [value for part in paragraph.iterfind("{*}pPr/{*}pStyle") for value in part.attrib.values()]
     is_heading = any(style.startswith(("Heading", "Title", "Subtitle")) for style in styles)
     return f"# {text}" if is_heading and text and not text.endswith(":") else text
 
 
+def _text(element: Element) -> str:
+    return "".join(_CHARACTERS.get(_kind(part), part.text or "") for part in _children(element, ("t", *_CHARACTERS)))
+
+
+def _set_off(paragraph: Element) -> str:
+    """A paragraph's text. A name that is set off only by being bold gets a wide gap after it."""
+    text = _paragraph(paragraph)
+    bold = takewhile(lambda run: run.find("{*}rPr/{*}b") is not None, _children(paragraph, ("r",)))
+    name = "".join(map(_text, bold)).strip()
+    rest = text.removeprefix(name)
+    is_set_off = name and rest[:1] == " " and ":" not in name and names.is_surely_name(name)
+    return f"{name} {rest}" if is_set_off else text
+
+
 def _table(table: Element) -> Table:
-    rows = []
+    rows: Table = []
     for row in _children(table, ("tr",)):
         cells: list[str] = []
         for cell in _children(row, ("tc",)):
             text = " ".join(filter(None, (_paragraph(part).removeprefix("# ") for part in _children(cell, ("p",)))))
+            merge = cell.find("{*}tcPr/{*}vMerge")
+            if merge is not None and "restart" not in merge.attrib.values() and rows:
+                # A speaker or a code merged over several rows belongs to each. Speech is said only once.
+                text = next(
+                    (above for above in rows[-1][len(cells) :][:1] if not ends_sentence(above) and len(above) < 40),
+                    text,
+                )
             spans = [value for part in cell.iterfind("{*}tcPr/{*}gridSpan") for value in part.attrib.values()]
             cells += [text, *[""] * (min(int(spans[0]), 64) - 1 if spans and spans[0].isdecimal() else 0)]
         rows.append(cells)
@@ -84,16 +105,31 @@ def _size(rows: Table) -> int:
 
 def _turn_rows(tables: list[Table], headers: Headers) -> tuple[Table, int]:
     """The header and rows of the table that holds the most speech, with the tables that continue it."""
-    found = [(table, *headers.find_row(table[:5])) for table in tables]
-    headed = [(table, table[place]) for table, place, score in found if score > 1]
-    if headed:
-        _, header = max(headed, key=lambda pair: _size(pair[0]))
-        rows = [row for table, own in headed if own == header for row in table]
+    tops = [_own_header(table, headers) for table in tables]
+    candidates = [pair for pair in zip(tables, tops, strict=True) if headers.score(pair[1]) > 1]
+    largest, header = max(
+        candidates or zip(tables, tops, strict=True), key=lambda pair: _size(pair[0]), default=([], [])
+    )
+    layout = _guessed_header([row for row in largest if row != header])
+    rows: Table = []
+    for table, top in zip(tables, tops, strict=True):
+        # A table that a page break cut in two has its header on the first part only.
+        goes_on = not top and layout and (rows or not header) and _guessed_header(table) == layout
+        rows += table if goes_on or (top and top == header) else []
+    if candidates:
         return rows, len(rows)
-    largest = max(tables, key=_size, default=[])
-    header = _guessed_header(largest)
-    rows = [row for table in tables if table and _guessed_header(table) == header for row in table]
-    return ([header, *rows], len(rows)) if header else ([], 0)
+    if not layout:
+        return [], 0
+    named = [guess if guess == "text" else own or guess for guess, own in zip_longest(layout, header, fillvalue="")]
+    return [named, *(row for row in rows if row != header)], len(rows)
+
+
+def _own_header(table: Table, headers: Headers) -> list[str]:
+    """A table's header row, if it has one. It may call the speech something unusual."""
+    place, score = headers.find_row(table[:5])
+    if score > 1:
+        return table[place]
+    return table[0] if table and any(cell.casefold() in ("speaker", "who", "name") for cell in table[0]) else []
 
 
 def _guessed_header(table: Table) -> list[str]:

@@ -4,7 +4,6 @@ The spreadsheet library lays a worksheet out in full, so one stray cell in a far
 """
 
 import re
-import string
 from collections.abc import Iterable, Iterator
 from typing import IO
 
@@ -15,7 +14,7 @@ from dialact.transcripts.readers.source import Source
 
 _PIECE = 4 * MB
 _HARMLESS = 50_000  # packed bytes, which cannot unpack to more than about 50 MB
-_CAPITALS = bytes.maketrans(string.ascii_uppercase.encode(), b"A" * 26)
+_BEYOND_Z = re.compile(rb'r="[A-Z][A-Z]')
 # A filled cell beyond column Z or row 9,999.
 _FAR_CELL = re.compile(rb' r="([A-Z](?=\d{5})|[A-Z]{2,3})(\d{1,9})"[^>/]*>(?!</)')
 _ODS_TAG = re.compile(rb"<table:(table|table-row|table-cell|covered-table-cell)(?=[\s/>])([^>]*)>")
@@ -54,12 +53,12 @@ def _pieces(stream: IO[bytes]) -> Iterator[bytes]:
 def _scan_worksheet(pieces: Iterable[bytes], is_short: bool) -> bool:
     rows, columns, has_merges = 1, 1, False
     for piece in pieces:
-        is_narrow = is_short and b'r="AA' not in piece.translate(_CAPITALS)
+        is_narrow = is_short and not _BEYOND_Z.search(piece)
         for letters, row in () if is_narrow else _FAR_CELL.findall(piece):
             column = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
             rows, columns = max(rows, int(row)), max(columns, column)
         check_cells(rows, columns)
-        has_merges |= b"mergeCell " in piece
+        has_merges |= b"mergeCell " in piece[piece.rfind(b"sheetData>") + 1 :]
     return has_merges
 
 

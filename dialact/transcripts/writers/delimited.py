@@ -30,7 +30,8 @@ def write_delimited(parts: Iterable[pd.DataFrame], file: BinaryIO, delimiter: st
 
     def put(rows: Iterable[Iterable[str]]) -> None:
         # A lone empty cell is quoted, or its row would pass for a blank line.
-        file.write("".join([(delimiter.join(row) or '""') + ending for row in rows]).encode("utf-8", "replace"))
+        lines = [line or '""' for line in map(delimiter.join, rows)]
+        file.write(ending.join([*lines, ""]).encode("utf-8", "replace"))
 
     for number, part in enumerate(parts):
         if number == 0:
@@ -44,13 +45,18 @@ def _fields(cells: pd.Series, delimiter: str) -> list[str]:
     if cells.dtype.kind in "iuf":
         places, numbers = pd.factorize(cells)
         return np.array([*map(str, numbers.tolist()), ""], dtype=object)[places].tolist()
-    texts = cells.astype(str).to_numpy(dtype=object, na_value="").tolist()
-    fields = {text: _field(text, delimiter) for text in set(texts)}
-    return [fields[text] for text in texts]
+    texts = np.asarray(cells.astype(str)).tolist()
+    # What is not a string here is a missing value.
+    changed = {
+        text: field
+        for text in set(texts)
+        if (field := _field(text, delimiter) if isinstance(text, str) else "") is not text
+    }
+    return list(map(changed.get, texts, texts)) if changed else texts
 
 
 def _field(text: str, delimiter: str) -> str:
     text = guard(text)
-    if delimiter in text or '"' in text or "\n" in text or "\r" in text:
+    if '"' in text:
         return '"' + text.replace('"', '""') + '"'
-    return text
+    return f'"{text}"' if delimiter in text or "\n" in text or "\r" in text else text
