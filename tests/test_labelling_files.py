@@ -301,4 +301,4 @@ def test_a_scheduler_that_does_not_answer_is_named(cli, lessons, monkeypatch):
 def test_a_missing_dask_names_its_install_command(cli, lessons, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     failure = cli("label", lessons, "--out-dir", "out", "--scheduler", "inproc://unused", code=2).err
-    assert "pip install 'dialact[cluster]'" in failure
+    assert 'pip install ".[cluster]"' in failure

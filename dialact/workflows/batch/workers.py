@@ -69,7 +69,7 @@ def _on_cluster(work: Callable[[Item], Result], items: Sequence[Item], scheduler
     try:
         import distributed
     except ImportError:
-        raise InputError("--scheduler needs Dask. Install it with: pip install 'dialact[cluster]'") from None
+        raise InputError('--scheduler needs Dask. In the checkout of dialact, run: pip install ".[cluster]"') from None
     try:
         client = distributed.Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
