@@ -58,7 +58,7 @@ def test_eval_leaves_out_learnt_turns_under_any_name(cli, model, samples):
     scores = cli("eval", "renamed.csv", "--json").json()
     assert scores["left_out"]["learnt"] == 150
     assert scores["turns"] == (samples["label"] != "").sum() - 150
-    assert "150 rows that are turns that the model learnt from" in cli("eval", "renamed.csv").out
+    assert "150 rows that were learnt from" in cli("eval", "renamed.csv").out
 
 
 def test_the_same_words_in_another_dialogue_are_scored(samples):

@@ -14,7 +14,7 @@ import typer
 
 from dialact import __version__, progress
 from dialact.errors import InputError
-from dialact.views.terminal import TerminalListener, printable
+from dialact.views.terminal import TerminalListener
 
 COMMANDS = ("ingest", "sample", "review", "merge", "agree", "finetune", "train", "label", "eval", "report")
 GROUPS = ("models", "cache")
@@ -69,7 +69,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except Exception as error:
         if "--debug" in given:
             raise
-        print(f"Error: {printable(_explain(error))}", file=sys.stderr)
+        TerminalListener().note(f"Error: {_explain(error)}")
         users_fault = InputError | PermissionError | FileNotFoundError | NotADirectoryError | FileExistsError
         sys.exit(2 if isinstance(error, users_fault) else 1)
 

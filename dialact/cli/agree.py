@@ -13,7 +13,7 @@ from dialact.transcripts.options import ReadOptions
 @reads_transcripts
 def command(
     paths: Annotated[
-        list[Path], Argument(metavar="PATH...", help="A sheet for each coder, or one table with a column for each.")
+        list[Path], Argument(metavar="PATH", help="A sheet for each coder, or one table with a column for each.")
     ],
     reading: ReadOptions,
     coders: Annotated[

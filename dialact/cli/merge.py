@@ -13,7 +13,7 @@ from dialact.transcripts.options import ReadOptions
 @reads_transcripts
 def command(
     corpus: Annotated[Path, Argument(metavar="CORPUS", help="The file or folder that the sheets were drawn from.")],
-    sheets: Annotated[list[Path], Argument(metavar="SHEET...", help="Filled sheets, or the answers of `review`.")],
+    sheets: Annotated[list[Path], Argument(metavar="SHEET", help="Filled sheets, or the answers of `review`.")],
     reading: ReadOptions,
     output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="The corpus with the new codes.")],
     force: Force = False,

@@ -43,7 +43,7 @@ def list_models(as_json: Json = False) -> None:
 
 @app.command()
 def show(
-    name: Annotated[str | None, Argument(metavar="[NAME]", help="NAME or NAME@VERSION. Default: the newest.")] = None,
+    name: Annotated[str | None, Argument(metavar="NAME", help="NAME or NAME@VERSION. Default: the newest.")] = None,
     as_json: Json = False,
 ) -> None:
     """Show how a model was made, and its scores.
@@ -93,7 +93,7 @@ def remove(
 @app.command()
 def export(
     name: Name,
-    file: Annotated[Path | None, Argument(metavar="[FILE]", help="Default: NAME.dialact.")] = None,
+    file: Annotated[Path | None, Argument(metavar="FILE", help="Default: NAME.dialact.")] = None,
     output: Annotated[Path | None, Option("--output", "-o", metavar="FILE", help="The same as FILE.")] = None,
     force: Force = False,
 ) -> None:

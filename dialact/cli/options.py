@@ -10,7 +10,7 @@ from typer import Argument, Option
 
 Command = Callable[..., None]
 
-Paths = Annotated[list[Path], Argument(metavar="PATH...", help="Transcript files or folders; - reads stdin.")]
+Paths = Annotated[list[Path], Argument(metavar="PATH", help="Transcript files or folders; - reads stdin.")]
 Output = Annotated[Path | None, Option("--output", "-o", help="Write to this file; its extension picks the format.")]
 Force = Annotated[bool, Option("--force", help="Replace the output if it exists.")]
 Json = Annotated[bool, Option("--json", help="Print the figures as JSON.")]

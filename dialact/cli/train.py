@@ -36,7 +36,7 @@ def command(
     \b
     Examples:
       dialact train transcripts.csv --shots 30
-      dialact train lessons/ --label-column student_move --ignore none --name moves
+      dialact train lessons/ --label-column move --ignore none --name moves
       dialact train transcripts.csv --encoder accurate
     """
     from dialact.transcripts.codebook import load_codebook

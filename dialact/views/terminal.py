@@ -3,7 +3,9 @@
 import json
 import math
 import re
+import shutil
 import sys
+import textwrap
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
@@ -37,7 +39,9 @@ def console(stderr: bool = False) -> "Console":
 def show(*parts: "RenderableType", stderr: bool = False) -> None:
     out = console(stderr)
     for part in parts:
-        out.print(printable(part) if isinstance(part, str) else part, soft_wrap=isinstance(part, str))
+        out.print(
+            printable(part) if isinstance(part, str) else part, soft_wrap=isinstance(part, str) and not out.is_terminal
+        )
 
 
 def table(title: str, header: Iterable[str], rows: Iterable[Iterable[object]], text_columns: int = 1) -> "Table":
@@ -77,7 +81,11 @@ class TerminalListener(Listener):
         self._bars: Progress | None = None
 
     def note(self, message: str) -> None:
-        print(printable(message), file=sys.stderr)
+        lines = printable(message).split("\n")
+        if sys.stderr.isatty():
+            width = shutil.get_terminal_size().columns
+            lines = [textwrap.fill(line, width, break_long_words=False, break_on_hyphens=False) for line in lines]
+        print(*lines, sep="\n", file=sys.stderr)
 
     def warn(self, message: str) -> None:
         self.note(f"Warning: {message}")

@@ -23,7 +23,7 @@ LEFT_OUT = {
     "model_coded": "carry a model's code",
     "ignored": "have an ignored code",
     "other_roles": "are of a role that the model does not code",
-    "learnt": "are turns that the model learnt from",
+    "learnt": "were learnt from",
 }
 
 
