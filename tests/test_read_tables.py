@@ -289,6 +289,11 @@ def test_json_with_a_record_for_each_dialogue(name, text):
     assert cells(read_text(name, text), "dialogue", "label") == [["x", "claim"], ["x", ""], ["y", "claim"], ["y", ""]]
 
 
+def test_json_pairs_of_speaker_and_text():
+    pairs = [["Ann", "Why?"], ["Ben", "It is even."], ["Ann", "Oh."]]
+    assert cells(read_text("a.json", json.dumps(pairs)), "speaker", "text") == pairs
+
+
 def test_broken_json_names_its_line():
     with pytest.raises(InputError, match="a.jsonl: line 2 is not valid JSON"):
         read_text("a.jsonl", '{"text": "a"}\n{"text": }\n')

@@ -81,10 +81,22 @@ def _holds_records(value: Any) -> bool:
     return isinstance(value, list) and bool(value) and all(isinstance(item, dict) for item in value)
 
 
+def _is_speaker_pairs(value: Any) -> bool:
+    """`[speaker, text]` pairs, told from two-turn dialogues by short first parts that keep coming back."""
+    if not isinstance(value, list) or not value:
+        return False
+    if not all(isinstance(item, list) and list(map(type, item)) == [str, str] for item in value):
+        return False
+    speakers = {speaker for speaker, _ in value}
+    return len(speakers) < len(value) and all(len(name.split()) <= 3 and "?" not in name for name in speakers)
+
+
 def _turns(value: Any, headers: Headers, shared: Record, number: int, depth: int) -> Iterator[Record]:
     """The turns in a value, each with what its dialogue's record says of it."""
     check_nesting(depth)
-    if isinstance(value, list):
+    if _is_speaker_pairs(value):
+        yield from ({**shared, "speaker": speaker, "text": text} for speaker, text in value)
+    elif isinstance(value, list):
         for place, item in enumerate(value, start=1):
             own = {"dialogue": str(place)} if isinstance(item, list) else {}
             yield from _turns(item, headers, shared | own, place, depth + 1)
