@@ -1,6 +1,7 @@
 """SSCon beside its paper: Table 1, the ablation, and the paper's own settings with and without `finetune`.
 
 python benchmarks/sscon.py CORPORA table
+python benchmarks/sscon.py CORPORA multi-label
 python benchmarks/sscon.py CORPORA ablation
 python benchmarks/sscon.py CORPORA accurate
 python benchmarks/sscon.py CORPORA paper
@@ -82,7 +83,8 @@ def run_timed(corpora: Path) -> None:
 
 
 PARTS = {
-    "table": lambda corpora: run_cells(corpora, CELLS + MULTI_LABEL_CELLS, ["sscon"]),
+    "table": lambda corpora: run_cells(corpora, CELLS, ["sscon"]),
+    "multi-label": lambda corpora: run_cells(corpora, MULTI_LABEL_CELLS, ["sscon"]),
     "ablation": lambda corpora: run_cells(corpora, ABLATION_CELLS, ["prototype", "xgboost", "self-training"]),
     "accurate": lambda corpora: run_cells(corpora, [("dailydialog", 70)], ["sscon"], "accurate"),
     "paper": run_paper,

@@ -77,7 +77,7 @@ class LanguageModel:
         windows: dict[str, Window] = {}
         keys = np.empty(len(corpus), dtype=object)
         for window in self.windows(corpus, rows):
-            digest = hashlib.sha256(window.ids).hexdigest()
+            digest = hashlib.sha256(window.ids.tobytes()).hexdigest()
             windows[digest] = window
             keys[window.rows] = [f"{digest} {end}" for end in window.ends[1:]]
 

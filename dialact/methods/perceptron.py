@@ -65,7 +65,7 @@ class Perceptron:
         for layer in self.layers[:-1]:
             hidden = np.maximum(fed[-1] @ layer[:-1] + layer[-1], 0)
             fed.append(hidden * (random.random(hidden.shape, dtype=np.float32) >= dropout) / (1 - dropout))
-        back = gradient(fed[-1] @ self.layers[-1][:-1] + self.layers[-1][-1], batch)
+        back: np.ndarray = gradient(fed[-1] @ self.layers[-1][:-1] + self.layers[-1][-1], batch)
         slopes = []
         for layer, values in zip(self.layers[::-1], fed[::-1], strict=True):
             slopes.append(np.vstack([values.T @ back, back.sum(axis=0)]))
@@ -96,7 +96,7 @@ def twin_gradient(outputs: Vectors, batch: Rows, holds: Holds, multi_label: bool
 
 def logistic_gradient(outputs: Vectors, batch: Rows, holds: Holds, start: Floats) -> Vectors:
     """Of the binary cross-entropy, summed over codes, of outputs that are added to `start`."""
-    return (sigmoid(outputs + start[batch]) - holds[batch]).astype(np.float32) / len(outputs)
+    return ((sigmoid(outputs + start[batch]) - holds[batch]) / len(outputs)).astype(np.float32)
 
 
 def unit(vectors: Vectors) -> Vectors:

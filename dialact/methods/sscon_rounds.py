@@ -63,7 +63,11 @@ def best_round(kind: type[Stages], task: Task, untaught: Input, settings: StageO
         for number in range(1, most + 1):
             stages = [next(trial.rounds) for trial in trials]
             scores = np.vstack([stage.scores(trial.seen) for stage, trial in zip(stages, trials, strict=True)])
-            judged = {"round": number, "pseudo_labels": stages[0].pseudo_labels, **_judge(scores, holds, task)}
+            judged: dict[str, Any] = {
+                "round": number,
+                "pseudo_labels": stages[0].pseudo_labels,
+                **_judge(scores, holds, task),
+            }
             rounds.append(judged)
             progress.note(
                 f"Round {number}: {judged['pseudo_labels']:,} pseudo-labels; "

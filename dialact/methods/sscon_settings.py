@@ -1,6 +1,7 @@
 """The settings of SSCon and of the baselines that are made of its parts."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from dialact.features.encoders import MINILM
 from dialact.features.language_model import DEFAULT_LM
@@ -27,7 +28,7 @@ class SSConSettings(StageOneSettings):
     pairs: int = 1_200_000  # in a round, at most
 
 
-PAPER = {
+PAPER: dict[str, Any] = {
     "encoder": MINILM,
     "lm": DEFAULT_LM,
     "tuned": False,

@@ -54,7 +54,7 @@ def diagnose(
     rows = rows[draw_shots(holds[rows], min(_MOST_OF_A_CODE, _MOST_TURNS // holds.shape[1] + 2), seed=0)]
     present = holds[rows].any(axis=0)
     before, after = (median_distances(side, holds[rows][:, present]) for side in method.around_stage_two(corpus, rows))
-    shown = [code for code, there in zip(manifest.codes, present, strict=True) if there]
+    shown = [manifest.codes[place] for place in np.flatnonzero(present)]
     return {"codes": shown, "turns": len(rows), "before": before, "after": after}
 
 

@@ -3,7 +3,6 @@
 import hashlib
 import math
 import time
-from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -86,8 +85,10 @@ def finetune(
     learnt, tokens = int((usable & ~held_out).sum()), sum(batch.tokens for batch in epoch)
     progress.note(f"Adapting {base.name} to {learnt:,} turns ({tokens:,} tokens) in {len(steps):,} steps.")
 
-    job = _job([base.revision.encode(), f"{epochs} {seed}".encode(), held_out, *(batch.ids for batch in epoch)])
-    with lms.workplace(job) as workplace:
+    job = hashlib.sha256(f"{base.revision} {epochs} {seed}".encode())
+    for batch in epoch:
+        job.update(batch.ids.tobytes() + batch.predicted.tobytes())
+    with lms.workplace(job.hexdigest()[:20]) as workplace:
         network = load_transformer(base.folder, "AutoModelForCausalLM").to(corpus.device)
         started = time.monotonic()
         before = perplexity(network, scored)
@@ -128,12 +129,8 @@ def _hold_out(corpus: Corpus, usable: Mask, random: np.random.Generator) -> tupl
     if len(small):
         taken = small[: np.searchsorted(np.cumsum(sizes[small]), wanted) + 1]
         return usable & np.isin(groups, taken), "whole dialogues"
-    longest = max((rows[usable[rows]] for rows in corpus.dialogues), key=len)
-    return np.isin(np.arange(len(corpus)), longest[-math.ceil(wanted) :]), "the end of the longest dialogue"
-
-
-def _job(parts: Sequence[bytes | np.ndarray]) -> str:
-    digest = hashlib.sha256()
-    for part in parts:
-        digest.update(part)
-    return digest.hexdigest()[:20]
+    copies = [rows[usable[rows]] for rows in corpus.dialogues if groups[rows[0]] == sizes.argmax()]
+    ends = [rows[max(1, len(rows) - math.ceil(wanted / len(copies))) :] for rows in copies]
+    # With a turn to a dialogue there are no ends, and the last turn stands in for them.
+    taken = np.concatenate(ends) if any(map(len, ends)) else np.flatnonzero(usable)[-1:]
+    return np.isin(np.arange(len(corpus)), taken), "the end of the longest dialogue"
