@@ -10,7 +10,8 @@ from dialact.features import corpus, vector_cache
 from dialact.features.corpus import Corpus
 from dialact.features.encoders import find_encoder, runtime
 from dialact.features.language import mostly_english, plainly_not_english
-from dialact.features.text import natural
+from dialact.features.prompts import in_context
+from dialact.features.text import natural, words
 from dialact.features.torch_runtimes import TorchEncoder
 from dialact.features.words import Words
 
@@ -66,8 +67,11 @@ def test_the_accurate_encoder(cli, samples):
     manifest = cli("train", "in.csv", "--encoder", "accurate", "--json").json()
     assert [encoder["kind"] for encoder in manifest["encoders"]] == ["bert", "causal"]
     assert manifest["scores"]["accuracy"] > manifest["scores"]["majority"]["accuracy"]
-    causal, texts = runtime(find_encoder("accurate"), "cpu"), ["Is it six?", "It is ten.", "Why not that?"]
-    assert causal.encode(texts, quietly)[1] == pytest.approx(causal.encode(texts[1:2], quietly)[0], abs=1e-2)
+    encoder, said = find_encoder("accurate"), samples["text"][:12].tolist()
+    texts = [in_context(before, text, True) for before, text in zip(said, said[1:], strict=False)]
+    vectors, exact = runtime(encoder, "cpu").encode(texts, quietly), TorchEncoder(encoder, "cpu").encode(texts, quietly)
+    assert cosines(vectors - exact.mean(axis=0), exact - exact.mean(axis=0)).min() > 0.9
+    assert np.array_equal(runtime(encoder, "cpu").encode(texts[3:4], quietly)[0], vectors[3])
 
 
 def test_any_sentence_transformers_model(cli):
@@ -78,7 +82,7 @@ def test_any_sentence_transformers_model(cli):
 
 
 def test_a_transformer_model_serves_as_an_encoder(cli, samples):
-    samples.head(200).to_csv("in.csv", index=False)
+    samples.head(120).to_csv("in.csv", index=False)
     assert cli("train", "in.csv", "--method", "transformer", "--name", "big", "--no-score", "--json").json()[
         "derived_from_corpus"
     ]
@@ -125,8 +129,6 @@ def test_tokenised_spacing_is_undone():
 
 
 def test_word_overlap_equals_brute_force(samples):
-    from dialact.features.text import words
-
     texts = Corpus(dialact.as_turn_table(samples))
     rows, others = np.arange(300), np.arange(1, 301)
     own, _ = Words(texts, np.arange(301)).shared(rows, others)

@@ -55,6 +55,24 @@ def test_one_fully_coded_dialogue_with_no_speakers(train, samples):
     assert manifest["scores"]["macro_f1"] > 0.7
 
 
+def test_a_list_of_examples_sorted_by_code(train, samples):
+    coded = samples[samples["label"] != ""]
+    last = coded["dialogue"] == coded["dialogue"].iloc[-1]
+    result = train(coded.loc[~last, ["text", "label"]].sort_values("label"), "--json")
+    assert "separate examples" in result.err
+    lesson = samples[samples["dialogue"] == coded["dialogue"].iloc[-1]]
+    in_real_talk = dialact.evaluate(lesson, dialact.load())["macro_f1"]
+    assert in_real_talk > 0.7
+    assert result.json()["scores"]["macro_f1"] == pytest.approx(in_real_talk, abs=0.12)
+
+
+def test_a_copy_of_the_only_dialogue_does_not_flatter_the_scores(train, samples):
+    lesson = samples[samples["dialogue"] == samples["dialogue"].iloc[0]]
+    twice = pd.concat([lesson, lesson.assign(dialogue="again")])
+    once, with_copy = (train(turns, "--json").json()["scores"]["accuracy"] for turns in (lesson, twice))
+    assert with_copy == pytest.approx(once, abs=0.1)
+
+
 def test_scattered_codes_say_that_scores_are_unweighted(train, samples):
     kept = samples[samples["label"] != ""].groupby("label").sample(8, random_state=0).index
     shown = train(samples.assign(label=samples["label"].where(samples.index.isin(kept), ""))).out

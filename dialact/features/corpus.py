@@ -21,7 +21,9 @@ _TEXTS_AT_ONCE = 16_384
 class Corpus:
     """Arrays have one entry per row of the table. None of them holds a code, so methods cannot peek."""
 
-    def __init__(self, turns: pd.DataFrame, device: str = "auto") -> None:
+    def __init__(self, turns: pd.DataFrame, device: str = "auto", connected: bool = True) -> None:
+        """Unless `connected`, the rows are separate examples, and none is another's neighbour."""
+        self.connected = connected
         self.device = choose_device(device)
         self.turns = turns.filter(["dialogue", "turn", "speaker", "role", "text"])
         self.dialogue: Rows = pd.factorize(turns["dialogue"])[0]
@@ -32,13 +34,13 @@ class Corpus:
         self._encoded: dict[Encoder, NDArray[np.bool_]] = {}
 
         order = spoken_order(turns)
-        joined = self.dialogue[order[1:]] == self.dialogue[order[:-1]]
+        joined = connected & (self.dialogue[order[1:]] == self.dialogue[order[:-1]])
         self.before: Rows = np.full(len(turns), NO_TURN)
         self.after: Rows = np.full(len(turns), NO_TURN)
         self.before[order[1:][joined]] = order[:-1][joined]
         self.after[order[:-1][joined]] = order[1:][joined]
 
-        self.speaker = _speaker_numbers(turns, self.dialogue)
+        self.speaker = _speaker_numbers(turns, self.dialogue) if connected else np.full(len(turns), -1)
         self.speaker_changed = (self.before == NO_TURN) | (self.speaker != self.speaker[self.before])
         run_start = np.maximum.accumulate(np.where(self.speaker_changed[order], np.arange(len(turns)), 0))
         self.last_by_other: Rows = np.empty(len(turns), dtype=np.intp)

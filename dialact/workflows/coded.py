@@ -13,7 +13,7 @@ from dialact.methods.protocol import Task
 from dialact.transcripts.duplicates import duplicate_groups
 from dialact.transcripts.roles import COUNTERPART, find_roles
 from dialact.transcripts.scheme import Scheme, code_matrix, fold
-from dialact.transcripts.table import Rows, spoken_order
+from dialact.transcripts.table import Rows, column, spoken_order
 from dialact.workflows.splits import Mask, assign_blocks, assign_folds, draw_shots
 
 
@@ -38,14 +38,22 @@ class Coded:
     @cached_property
     def groups(self) -> Rows:
         """A number for each turn's dialogue, shared by dialogues that duplicate each other: what splits keep whole."""
+        if not self.corpus.connected and self.corpus.dialogue.max() == 0:
+            return self.corpus.text_id
         return pd.factorize(duplicate_groups(self.turns))[0]
 
     def folds(self, count: int, seed: int) -> tuple[Rows, str]:
         """Each turn's fold, and what the folds are made of."""
         fold = assign_folds(self.groups, self.rows, count, seed)
         if fold.max() > 0:
-            return fold, "whole dialogues"
-        return assign_blocks(spoken_order(self.turns), self.rows, count), "blocks of one dialogue"
+            return fold, "whole dialogues" if np.ptp(self.corpus.dialogue[self.rows]) else "single examples"
+        first = self.rows
+        if np.ptp(self.corpus.dialogue[self.rows]):  # copies of one dialogue: a turn goes with its first copy
+            _, places, copy_of = np.unique(self.corpus.text_id[self.rows], return_index=True, return_inverse=True)
+            first = self.rows[places[copy_of]]
+        fold = assign_blocks(spoken_order(self.turns), np.unique(first), count)
+        fold[self.rows] = fold[first]
+        return fold, "blocks of one dialogue"
 
     def task(self, shots: int | None = None, seed: int = 0, held_out: Mask | None = None) -> Task:
         """What a method may learn from. Its codes are those with an example left, in the order of `codes`."""
@@ -78,7 +86,7 @@ def find_coded(
     return Coded(
         turns,
         scheme,
-        Corpus(turns, device),
+        Corpus(turns, device, connected=not _are_separate_examples(turns, scheme)),
         tuple(code for code, keep in zip(codes, kept, strict=True) if keep),
         holds[:, kept],
         np.flatnonzero(has_code),
@@ -88,6 +96,15 @@ def find_coded(
         roles,
         needs_roles,
     )
+
+
+def _are_separate_examples(turns: pd.DataFrame, scheme: Scheme) -> bool:
+    """A coding sheet, or examples listed code by code: neighbours there would teach what no real talk shows."""
+    steps = turns.groupby("dialogue", sort=False)["turn"].diff().dropna()
+    if (column(turns, scheme.drawn) != "").all() and (steps != 1).any():
+        return True
+    cell, cells = pd.factorize(turns[scheme.name])
+    return len(turns) >= 3 * len(cells) and bool((np.diff(cell) >= 0).all() and (steps > 0).all())
 
 
 def human_cells(turns: pd.DataFrame, scheme: Scheme) -> pd.Series:

@@ -31,6 +31,8 @@ def survey(coded: Coded, task: Task, shots: int | None) -> Survey:
         notes.append(f"Roles: {describe_roles(turns, coded.role_of)}.")
     if coded.roles:
         notes.append(f"Only {' and '.join(coded.roles)} turns have codes, so the model will code only those.")
+    if not coded.corpus.connected:
+        notes.append("These rows are separate examples, not running talk, so each is learnt without its neighbours.")
     if coded.multi_label:
         notes.append("Some turns have several codes, so the model may give several too.")
     merged = {typed: code for typed, code in spellings(human, coded.codes).items() if typed != code}

@@ -96,7 +96,9 @@ def train(
 def _score_held_out(coded: Coded, fitted: Method, held_out: splits.Mask) -> Scorecard:
     rows = coded.rows[held_out[coded.rows]]
     card = fitting.score(coded, rows, fitted.probabilities(coded.corpus, rows))
-    return card | _basis(coded, f"{len(rows):,} coded turns of {card['dialogues']:,} held-out dialogues")
+    dialogues = len(np.unique(coded.corpus.dialogue[rows]))
+    whole = f"coded turns of {dialogues:,} held-out dialogues" if coded.corpus.dialogue.any() else "held-out examples"
+    return card | _basis(coded, f"{len(rows):,} {whole}")
 
 
 def _cross_validate(coded: Coded, recipe: Recipe, shots: int | None, seed: int) -> Scorecard:
@@ -119,7 +121,12 @@ def _basis(coded: Coded, scored_on: str) -> Scorecard:
     """Which turns were scored, and whether their shares may differ from the corpus's."""
     among_coded = np.isin(coded.corpus.dialogue[coded.pool], coded.corpus.dialogue[coded.rows]).sum()
     counts = coded.holds.sum(axis=0)
-    return {"scored_on": scored_on, "chosen_examples": bool(among_coded > len(coded.rows) / 10 or np.ptp(counts) == 0)}
+    return {
+        "scored_on": scored_on,
+        "chosen_examples": bool(
+            among_coded > len(coded.rows) / 10 or np.ptp(counts) == 0 or not coded.corpus.connected
+        ),
+    }
 
 
 def _manifest(
