@@ -62,7 +62,7 @@ def main() -> None:
         ) -> None:
             if isinstance(peer, list):
                 kept = recorded("speed").get(name) if args.no_peer else None
-                peer = kept["peer_seconds"] if kept else timed(peer, home, runs)["seconds"]
+                peer = kept["peer_seconds"] if kept else timed(peer, home, runs if runs > 3 else 1)["seconds"]
             record("speed", name, timed(command, home, runs, cached) | {"peer_seconds": peer})
 
         measure("--help", [DIALACT, "--help"], 15, [sys.executable, "-c", "import typer"])
@@ -72,7 +72,7 @@ def main() -> None:
         measure("train dailydialog again, embeddings cached", train, 3, cached=True)
         # The dailydialog model codes every speaker, so no turn is skipped.
         turns = load_split(args.corpora, "teacher-7", "test").drop(columns="label")
-        for count, runs in ((500, 5), (30_000, 1)):
+        for count, runs in ((500, 5), (30_000, 3)):
             path = home / f"{count}.csv"
             turns.head(count).to_csv(path, index=False)
             label = [DIALACT, "label", path, "--model", "dailydialog"]

@@ -1,6 +1,6 @@
 """Whether talk is in English: all that the choice of an encoder needs to know."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from dialact.features.text import words
 
@@ -10,27 +10,24 @@ _ENGLISH = frozenset(
     "because think know your don't i'm yes yeah one two three four five which where when just like if she "
     "got right please thank thanks from all should then only or our them you're going many more see need".split()
 )
-_ENOUGH_WORDS = 3000
 
 
-def english_share(texts: Iterable[str], least_words: int) -> float | None:
+def english_share(texts: Iterable[str], least_words: int, most_words: int) -> float | None:
     """The share of words that are common English ones: about 0.3 in English talk. None for too few words."""
     said: list[str] = []
     for text in texts:
         said += [word for word in words(text.replace("’", "'")) if word[0].isalpha()]
-        if len(said) >= _ENOUGH_WORDS:
+        if len(said) >= most_words:
             break
     return sum(word in _ENGLISH for word in said) / len(said) if len(set(said)) >= least_words else None
 
 
 def mostly_english(texts: Iterable[str]) -> bool:
-    texts = list(texts)
-    share = english_share(texts, least_words=8)
-    if share is None:
-        return True
-    return share >= 0.08
+    share = english_share(texts, least_words=8, most_words=3000)
+    return share is None or share >= 0.08
 
 
-def plainly_not_english(texts: Iterable[str]) -> bool:
-    share = english_share(texts, least_words=25)
-    return share is not None and share < 0.02
+def plainly_not_english(texts: Collection[str]) -> bool:
+    """The opening words clear almost every English dialogue; only the others are read further."""
+    shares = (english_share(texts, least_words=25, most_words=most) for most in (100, 3000))
+    return all(share is not None and share < 0.02 for share in shares)

@@ -62,7 +62,8 @@ def _bert(graph: Graph, tensor: Tensors, config: dict[str, Any], layers: int) ->
         )
         state = add_and_normalise(f"{layer}.attention.output", attended, state)
         weight, bias = pair(f"{layer}.intermediate.dense")
-        inner = graph.op("BiasGelu", graph.project(graph.quantise(state), weight), bias)
+        # GELU by tanh is quicker, and its error is far below int8's.
+        inner = graph.op("FastGelu", graph.project(graph.quantise(state), weight), bias)
         state = add_and_normalise(f"{layer}.output", inner, state)
     return state
 

@@ -9,7 +9,7 @@ import onnx
 from onnx import TensorProto, helper, numpy_helper
 
 WORDS = "words"  # the graph's input: turns × tokens × width
-_FUSED = ("MatMulIntegerToFloat", "MultiHeadAttention", "BiasGelu", "QuickGelu", "RotaryEmbedding")
+_FUSED = ("MatMulIntegerToFloat", "MultiHeadAttention", "FastGelu", "QuickGelu", "RotaryEmbedding")
 _WEIGHT_STEPS = 63  # seven bits: with eight, sums of products saturate on AVX2
 
 

@@ -16,7 +16,7 @@ from dialact.features.prompts import mean_of_own, tokenise
 from dialact.store.atomic import flush, scratch_folder
 from dialact.store.home import private_folder
 
-_BATCH_TOKENS = 256  # small enough for a batch's activations to stay in a core's cache
+_BATCH_TOKENS = 768  # larger batches are no quicker, and leave a core idle at the end
 
 
 class OnnxEncoder:
