@@ -67,8 +67,8 @@ def check_codes(coded: Coded) -> None:
         )
     if not coded.codes:
         raise InputError(
-            f"The column {coded.scheme.name!r} has no codes to learn from (a model's codes, audit rows and ignored codes "
-            "do not count). Name another with --label-column, or draw turns to code with `dialact sample`."
+            f"The column {coded.scheme.name!r} has no codes to learn from (a model's codes, audit rows and ignored "
+            "codes do not count). Name another with --label-column, or draw turns to code with `dialact sample`."
         )
 
 
