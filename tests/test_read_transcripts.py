@@ -411,3 +411,8 @@ def test_sentences(sentences):
 @given(st.text('aB .!?…。"\n', max_size=20))
 def test_splitting_loses_only_spaces(text):
     assert "".join("".join(split_sentences(text)).split()) == "".join(text.split())
+
+
+def test_a_time_of_day_is_hours_and_minutes():
+    turns = read_text("a.txt", "[11:59 AM] Ann: Hello\n[12:01 PM] Ben: Hi\n[1:03:20 pm] Ann: Bye\n")
+    assert turns["start"].tolist() == [43140, 43260, 47000]

@@ -16,7 +16,6 @@ from dialact.methods.baselines import find_prototypes
 from dialact.methods.perceptron import Perceptron, logistic_gradient, twin_gradient
 from dialact.methods.sscon_rounds import folds_of_shots
 from dialact.methods.sscon_stages import pick_sure
-from dialact.store import lms
 from dialact.workflows.diagnose import median_distances
 
 
@@ -143,7 +142,8 @@ def test_a_model_keeps_its_adapted_language_model(cli, lessons, tmp_path, monkey
     expected = cli("label", "other.csv").table()
 
     cli(*adapt, "--seed", 1)
-    lms.remove(lms.versions("room@1")[0])
+    assert "room@1" in cli("models", "list").out
+    cli("models", "remove", "room@1", "--lm")
     cli("models", "export", "default", "-o", "model.zip")
     monkeypatch.setenv("DIALACT_HOME", str(tmp_path / "elsewhere"))
     cli("models", "import", "model.zip")

@@ -12,6 +12,7 @@ Value = TypeVar("Value")
 
 CLOCK = r"\d{1,3}:\d{1,2}(?::\d{1,2})?(?:[.,]\d{1,6})?"
 _TIME = re.compile(r"[\[(]?(?:(\d{1,4}):)?(\d{1,4}):(\d{1,2}(?:[.,]\d+)?)[\])]?")
+_TIME_OF_DAY = re.compile(r"(\d{1,2}):(\d\d)(?::(\d\d))?\s?([ap])m", re.IGNORECASE)
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?")
 _GROUPED = re.compile(r"\d{1,3}([.,'])\d{3}(?:\1\d{3})*(?!\1)[.,]\d+")
 _WHOLE = re.compile(r"(-?\d+)\.0")
@@ -63,7 +64,9 @@ def number(cell: str) -> float:
 
 @lru_cache(maxsize=2**14)
 def seconds(cell: str) -> float:
-    """`65.2`, `1:05.2` or `0:1:5,2` in seconds; NaN for anything else."""
+    """`65.2`, `1:05.2` or `0:1:5,2` in seconds, and `1:05 PM` in seconds since midnight; NaN for anything else."""
+    if day := _TIME_OF_DAY.fullmatch(cell.strip()):
+        return (int(day[1]) % 12 + 12 * (day[4] in "Pp")) * 3600.0 + int(day[2]) * 60 + int(day[3] or 0)
     if clock := _TIME.fullmatch(cell.strip()):
         return round(int(clock[1] or 0) * 3600 + int(clock[2]) * 60 + float(clock[3].replace(",", ".")), 6)
     return number(cell.strip().removesuffix("s"))

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from dialact.transcripts.cells import CLOCK, tidy_name, word_set
 
 _DATE = r"(?:\d{1,4}[-/.]\d\d?[-/.]\d{1,4},?[ T])?"
-_STAMP = rf"[\[(#]?{_DATE}({CLOCK})(?:\s*[-–]+>?\s*[\[(]?({CLOCK}))?(?:-\d#|\s?[AaPp][Mm])?[\])]?"
+_MOMENT = rf"({CLOCK}(?:\s?[AaPp][Mm]\b)?)"
+_STAMP = rf"[\[(#]?{_DATE}{_MOMENT}(?:\s*[-–]+>?\s*[\[(]?{_MOMENT})?(?:-\d#)?[\])]?"
 _BULLET = r"(?:[-*+>•]\s+|\(?\d{1,5}[.)]?\t\s*|\d{1,5}[.)]\s+|\d{1,5}\s{2,}|\d{1,5} (?=[^\W\d]))?"
 # [00:01] **Name** (00:01): speech, in which all but the name and the colon may be missing.
 _LABEL = re.compile(
