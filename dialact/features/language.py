@@ -2,7 +2,11 @@
 
 from collections.abc import Collection, Iterable
 
+from dialact.features.corpus import Corpus
 from dialact.features.text import words
+from dialact.transcripts.table import Rows
+
+_SAMPLE = 300  # turns
 
 # Frequent in any English talk, and rare in other languages (so not "a", "no", "in", "is", "was", "we" or "me").
 _ENGLISH = frozenset(
@@ -25,6 +29,11 @@ def english_share(texts: Iterable[str], least_words: int, most_words: int) -> fl
 def mostly_english(texts: Iterable[str]) -> bool:
     share = english_share(texts, least_words=8, most_words=3000)
     return share is None or share >= 0.08
+
+
+def is_english(corpus: Corpus, rows: Rows) -> bool:
+    """Judged on a sample spread over these turns."""
+    return mostly_english(corpus.texts(rows[:: max(1, len(rows) // _SAMPLE)]))
 
 
 def plainly_not_english(texts: Collection[str]) -> bool:

@@ -8,15 +8,13 @@ import numpy as np
 
 from dialact import progress
 from dialact.errors import InputError
-from dialact.features.language import mostly_english
+from dialact.features.language import is_english
 from dialact.methods import METHODS, method_class, method_settings
 from dialact.methods.protocol import Method, Probabilities, Task, decide
 from dialact.stats.scorecard import Scorecard, scorecard
 from dialact.transcripts.table import Rows
 from dialact.workflows.coded import Coded
 from dialact.workflows.splits import Mask
-
-_LANGUAGE_SAMPLE = 300
 
 
 @dataclass(frozen=True)
@@ -53,7 +51,7 @@ def choose_recipe(coded: Coded, method: str, changes: Mapping[str, Any], validat
             f"Some turns have several codes (joined by |), but the method {method} gives each turn one. "
             f"Use a --method that takes multi-label schemes: {able}."
         )
-    if "encoder" not in changes and not is_english(coded):
+    if "encoder" not in changes and not is_english(coded.corpus, coded.rows):
         progress.note("This talk is not in English, so the multilingual encoder is used. --encoder picks another.")
         settings = replace(settings, encoder="multilingual")
     return Recipe(method, settings, validation)
@@ -70,10 +68,6 @@ def check_codes(coded: Coded) -> None:
             f"The column {coded.scheme.name!r} has no codes to learn from (a model's codes, audit rows and ignored "
             "codes do not count). Name another with --label-column, or draw turns to code with `dialact sample`."
         )
-
-
-def is_english(coded: Coded) -> bool:
-    return mostly_english(coded.corpus.texts(coded.rows[:: max(1, len(coded.rows) // _LANGUAGE_SAMPLE)]))
 
 
 def score(coded: Coded, rows: Rows, probabilities: Probabilities) -> Scorecard:

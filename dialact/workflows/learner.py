@@ -13,14 +13,12 @@ from numpy.typing import NDArray
 from dialact.coding.study import Study
 from dialact.features.corpus import Corpus
 from dialact.features.encoders import Vectors, find_encoders
-from dialact.features.language import mostly_english
+from dialact.features.language import is_english
 from dialact.features.space import Features
 from dialact.methods.calibration import Floats, fit_sharpness, softmax
 from dialact.methods.linear import LinearSettings
 from dialact.methods.ridge import apply, fit_ridge
 from dialact.transcripts.table import Rows
-
-_LANGUAGE_SAMPLE = 300
 
 
 class QuickLearner:
@@ -28,8 +26,7 @@ class QuickLearner:
 
     def __init__(self, study: Study, rows: Rows, encoder: str | None = None, device: str = "auto") -> None:
         self._corpus, self._rows, self._multi_label = Corpus(study.turns, device), rows, study.multi_label
-        some = rows[:: max(1, len(rows) // _LANGUAGE_SAMPLE)]
-        self._name = encoder or ("fast" if mostly_english(self._corpus.texts(some)) else "multilingual")
+        self._name = encoder or ("fast" if is_english(self._corpus, rows) else "multilingual")
         self._encoder = find_encoders(self._name)[0]
 
     def turn_vectors(self) -> Vectors:

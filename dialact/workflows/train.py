@@ -15,6 +15,7 @@ from safetensors.numpy import save_file
 from dialact import __version__, progress
 from dialact.errors import InputError
 from dialact.features.encoders import ENGLISH_ONLY
+from dialact.features.language import is_english
 from dialact.methods.protocol import Method, Task
 from dialact.stats.scorecard import Scorecard
 from dialact.store import models
@@ -147,7 +148,7 @@ def _manifest(
         roles=list(coded.roles),
         needs_roles=coded.needs_roles,
         unit=unit,
-        english_only=recipe.settings.encoder in ENGLISH_ONLY and fitting.is_english(coded),
+        english_only=recipe.settings.encoder in ENGLISH_ONLY and is_english(coded.corpus, coded.rows),
         encoders=[asdict(encoder) for encoder in fitted.encoders],
         derived_from_corpus=details.pop("derived_from_corpus", False),
         data={
