@@ -197,14 +197,14 @@ def time_all(size: int, keep: Callable) -> None:
         for name in ("lessons", "turns.csv", "labelled.csv", "coders.csv"):
             Path(f"files by {way}", name).symlink_to(f"../{name}")
     for (table, (name, command, code)), way in product(jobs, WAYS):
+        if way == "python" and not code:
+            continue
         with chdir(f"{table} by {way}"):
-            if way == "command":
-                for _ in range(2 if name.startswith(("find", "explain")) else 1):  # the first prepares the search
+            for _ in range(2 if name.startswith(("find", "explain")) else 1):  # the first prepares the search
+                if way == "command":
                     own = run(DIALACT, *(word.format(**blanks) for word in command.split()))
-            elif code:
-                own = call(partial(exec, code.format(**blanks), names))
-            else:
-                continue
+                else:
+                    own = call(partial(exec, code.format(**blanks), names))
             keep("commands", f"{table}; {name}; {way}; {size}", own)
             if name.startswith("sample"):
                 call(partial(fill, command.split()[-1]))
