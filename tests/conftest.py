@@ -83,6 +83,7 @@ def as_if_large(monkeypatch):
 
     def shrink():
         monkeypatch.setattr("dialact.formats.readers.source._SMALL", 10)
+        monkeypatch.setattr("dialact.formats.readers.source._SPILLED_ABOVE", 10)
         monkeypatch.setattr("dialact.formats.inputs.spilled.BLOCK", 5)
         monkeypatch.setattr("dialact.formats.inputs.spilled._HELD_IN_MEMORY", 1000)
         monkeypatch.setattr("dialact.formats.normalising.gathering._ROWS_AT_ONCE", 25)

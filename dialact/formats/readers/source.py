@@ -20,7 +20,9 @@ from dialact.formats.inputs.spilled import Spool, new_column
 from dialact.formats.inputs.text import decode_stream
 from dialact.store.failures import writing
 
-_SMALL = 2 * MB
+_SMALL = 8 * MB
+_SPILLED_ABOVE = 2 * MB
+_ARCHIVES = (b"PK", b"\xd0\xcf")
 _BINARY = re.compile("[\x00-\x08\x0e-\x14\x16-\x1a]")
 
 
@@ -38,12 +40,11 @@ class Source:
     def at(cls, path: Path, headers: Headers, spill: bool = False) -> "Source":
         if str(path) != "-" and path.is_file():
             size = path.stat().st_size
-            if size <= _SMALL:
-                return cls(path, headers, size, path.read_bytes())
-            return cls(path, headers, size, spool=Spool() if spill else None)
+            spool = Spool() if spill and size > _SPILLED_ABOVE else None
+            return cls(path, headers, size, path.read_bytes() if size <= _SMALL else b"", spool=spool)
         with _piped(path) as stream:
-            piece = stream.read(_SMALL + 1)
-            spill = spill and len(piece) > _SMALL and not piece.startswith(b"PK")  # an archive is told by its `data`
+            piece = stream.read(_SPILLED_ABOVE + 1)
+            spill = spill and len(piece) > _SPILLED_ABOVE and not piece.startswith(_ARCHIVES)
             copy = TemporaryFile() if spill else io.BytesIO()  # noqa: SIM115
             while piece and copy.tell() <= MAX_TABLE_BYTES:
                 with writing(Path(gettempdir())):
