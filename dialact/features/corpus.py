@@ -81,7 +81,7 @@ class Corpus:
         corpus = Corpus(
             replace(self._dataset, turns=self._dataset.turns.assign(text=written)), connected=self.connected
         )
-        corpus.devices = self.devices
+        corpus.devices, corpus.roles = self.devices, self.roles  # roles can be told by who asks most
         return corpus
 
     def texts(self, rows: Rows) -> list[str]:

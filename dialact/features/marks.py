@@ -33,11 +33,10 @@ class Marks:
     @classmethod
     def fit(cls, corpus: Corpus, coded: Rows, uncoded: Rows) -> Self | None:
         rows = np.union1d(coded, uncoded)
-        words, punctuated = Words(corpus, rows), style_of(corpus, rows)["punctuated"]
-        asks = words.asks(rows)
-        if asks.sum() < _LEAST_QUESTIONS or _in_bare(corpus, coded, punctuated).mean() > _MOST_BARE:
+        asks, punctuated = Words(corpus, rows).asks(rows), style_of(corpus, rows)["punctuated"]
+        if asks.sum() < _LEAST_QUESTIONS or in_bare(corpus, coded, punctuated).mean() > _MOST_BARE:
             return None
-        owner, cue = _cues(corpus, rows, Words(corpus, rows, marks=False))
+        owner, cue = _cues(corpus, rows)
         weights, squares = np.zeros(_BUCKETS), np.ones(_BUCKETS)
         for _ in range(_STEPS):  # AdaGrad, which suits rare words and common ones alike
             errors = _chance(np.bincount(owner, weights[cue], len(rows))) - asks
@@ -48,20 +47,25 @@ class Marks:
 
     def readings(self, corpus: Corpus) -> list[tuple[Corpus, Floats]]:
         """The talk with the likelier mark on each bare turn, then with the other; and each turn's weight in each."""
-        rows, weights = (
-            np.flatnonzero(_in_bare(corpus, np.arange(len(corpus)), self.punctuated[0])),
-            np.zeros(len(corpus)),
-        )
+        rows = np.flatnonzero(in_bare(corpus, np.arange(len(corpus)), self.punctuated[0]))
+        weights = np.zeros(len(corpus))
         if not len(rows):
             return [(corpus, 1 - weights)]
-        owner, cue = _cues(corpus, rows, Words(corpus, rows, marks=False))
-        asks = _chance(np.bincount(owner, self.weights[cue], len(rows)))
+        asks = self._asks(corpus, rows)
         other = np.minimum(asks, 1 - asks)
         weights[rows] = np.where(other > _SURE, other, 0)
         likelier, flipped = (
             self._marked(corpus, rows, (asks > 0.5) ^ (flip & (other > _SURE))) for flip in (False, True)
         )
         return [(likelier, 1 - weights), (flipped, weights)]
+
+    def restored(self, corpus: Corpus, rows: Rows) -> Corpus:
+        """The talk with the likelier mark on each of these turns."""
+        return self._marked(corpus, rows, self._asks(corpus, rows) > 0.5)
+
+    def _asks(self, corpus: Corpus, rows: Rows) -> Floats:
+        owner, cue = _cues(corpus, rows)
+        return _chance(np.bincount(owner, self.weights[cue], len(rows)))
 
     def _marked(self, corpus: Corpus, rows: Rows, asks: Mask) -> Corpus:
         stop = "." * bool(self.punctuated[0] > 0.75)
@@ -83,13 +87,14 @@ def _chance(log_odds: np.ndarray) -> Floats:
     return (1 + np.tanh(log_odds / 2)) / 2
 
 
-def _in_bare(corpus: Corpus, rows: Rows, punctuated: float) -> Mask:
+def in_bare(corpus: Corpus, rows: Rows, punctuated: float) -> Mask:
+    """Which turns are in dialogues with next to no marks, where this share of turns usually has some."""
     return np.isin(corpus.dialogue[rows], bare_dialogues(corpus, np.unique(corpus.dialogue[rows]), punctuated))
 
 
-def _cues(corpus: Corpus, rows: Rows, words: Words) -> tuple[Rows, Rows]:
+def _cues(corpus: Corpus, rows: Rows) -> tuple[Rows, Rows]:
     """Each cue's turn, as a place among the rows, and its bucket."""
-    after = corpus.after[rows]
+    after, words = corpus.after[rows], Words(corpus, rows, marks=False)
     answered = corpus.speaker_changed[after] & (after != NO_TURN)
     setting = (
         8 * (corpus.speaker_share[rows] > 0.5) + 4 * answered + np.log2(words.count(rows) + 1).clip(0, 3).astype(int)

@@ -10,8 +10,9 @@ from safetensors.numpy import load_file, save_file
 from dialact import progress
 from dialact.data.table import Rows
 from dialact.features.corpus import Corpus
-from dialact.features.marks import Marks
+from dialact.features.marks import Marks, in_bare
 from dialact.features.space import thinned
+from dialact.features.style import style_of
 from dialact.methods import method_class
 from dialact.methods.calibration import HALFWAY, Floats, Scaling, lean_for, shares_of, to_probabilities
 from dialact.methods.linear.method import Linear, LinearSettings
@@ -50,6 +51,7 @@ class Calibrated:
 
     @classmethod
     def fit(cls, name: str, task: Task, settings: Settings) -> Self:
+        task, marks = with_marks(task)
         method, has_pool = method_class(name).fit(task, settings), len(task.pool) >= LEAST_POOL
         reference = method.reference or (_fit_reference(task, settings) if has_pool or task.multi_label else None)
         draw = settings.examples
@@ -63,7 +65,6 @@ class Calibrated:
             name: dict(zip(task.codes, figures.round(4).tolist(), strict=True))
             for name, figures in {"estimated_shares": typical.mean(axis=0), "lean": lean}.items()
         }
-        marks = Marks.fit(task.corpus, task.rows, task.sample_pool(_TURNS_FOR_MARKS))
         return cls(method, task.multi_label, scaling, lean, marks, method.details | details)
 
     def probabilities(self, corpus: Corpus, rows: Rows) -> Probabilities:
@@ -91,6 +92,18 @@ class Calibrated:
             return cls(method, multi_label, Scaling.none(codes), np.zeros(codes))
         stored = load_file(folder / _FILE)
         return cls(method, multi_label, Scaling(stored["slope"], stored["offset"]), stored["lean"], Marks.load(folder))
+
+
+def with_marks(task: Task) -> tuple[Task, Marks | None]:
+    """Marks are learnt from the talk that has them. Uncoded dialogues without any get theirs, as when labelled."""
+    corpus = task.corpus
+    bare = in_bare(corpus, task.pool, style_of(corpus, task.rows)["punctuated"])
+    marks = Marks.fit(corpus, task.rows, replace(task, pool=task.pool[~bare]).sample_pool(_TURNS_FOR_MARKS))
+    # Examples stay as they are written, since `explain` reads them again from the user's files.
+    dialogues = np.setdiff1d(corpus.dialogue[task.pool[bare]], corpus.dialogue[task.rows])
+    if marks and len(dialogues):
+        task = replace(task, corpus=marks.restored(corpus, np.flatnonzero(np.isin(corpus.dialogue, dialogues))))
+    return task, marks
 
 
 def _fit_reference(task: Task, settings: Settings) -> Reference | None:
