@@ -64,9 +64,19 @@ class Examples:
         fold[self.rows] = fold[first]
         return fold, "blocks of one dialogue"
 
+    @cached_property
+    def _unvisited(self) -> Rows:
+        """The pool, less the gaps in dialogues that are mostly coded. What a coder skips is unlike the rest."""
+        dialogue, place = self.corpus.dialogue, self.dataset.place
+        coded = pd.Series(place[self.rows]).groupby(dialogue[self.rows]).agg(["min", "max", "size"])
+        first, last, count = coded.reindex(dialogue[self.pool]).to_numpy(float).T
+        gaps = (first < place[self.pool]) & (place[self.pool] < last) & self.corpus.connected
+        outnumbered = np.bincount(dialogue[self.pool], gaps)[dialogue[self.pool]] < count
+        return self.pool[~(gaps & outnumbered)]
+
     def task(self, shots: int | None = None, seed: int = 0, held_out: Mask | None = None) -> Task:
         """What a method may learn from. Its codes are those with an example left, in the order of `codes`."""
-        rows, pool = (some if held_out is None else some[~held_out[some]] for some in (self.rows, self.pool))
+        rows, pool = (some if held_out is None else some[~held_out[some]] for some in (self.rows, self._unvisited))
         if shots is not None:
             drawn = rows[draw_shots(self.indicators[rows], shots, seed)]
             rows, pool = drawn, np.sort(np.concatenate([pool, np.setdiff1d(rows, drawn, assume_unique=True)]))

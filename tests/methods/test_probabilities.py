@@ -5,6 +5,7 @@ import pytest
 from conftest import SAMPLES
 from scipy.special import expit, softmax
 
+import dialact
 from dialact.methods.calibration import Scaling, lean_for
 from dialact.methods.linear.head import fit_head
 from dialact.methods.linear.ridge import apply
@@ -91,6 +92,16 @@ def test_the_guess_about_the_examples_is_shown_recorded_and_overridden(cli, meth
         ("random", False),
     ]
     assert first["estimated_shares"] != second["estimated_shares"]
+
+
+def test_turns_that_a_coder_skipped_say_nothing_of_the_shares(samples):
+    turns = samples[samples["dialogue"].isin(samples["dialogue"][samples["label"] != ""])].copy()
+    coded = turns.index[turns["label"] != ""]
+    turns.loc[coded[1::3], ["text", "label"]] = ["Okay.", ""]
+    shares = turns["label"][turns["label"] != ""].value_counts(normalize=True).to_dict()
+    details = dialact.fit(turns, score=False).manifest.details
+    assert len(coded[1::3]) > 100 and details["examples"] == "random"
+    assert details["estimated_shares"] == pytest.approx(shares, abs=0.03)
 
 
 def test_an_unknown_draw_is_refused(cli):
