@@ -21,6 +21,7 @@ from dialact.formats.opening import listed
 from dialact.methods.protocol import Task
 
 TALK, EXAMPLES = "talk", "examples"
+_MOST_SKIPPED = 30  # turns in a row; more than that have not been reached yet
 
 
 @dataclass(frozen=True)
@@ -68,11 +69,11 @@ class Examples:
     def _unvisited(self) -> Rows:
         """The pool, less the gaps in dialogues that are mostly coded. What a coder skips is unlike the rest."""
         dialogue, place = self.corpus.dialogue, self.dataset.place
-        coded = pd.Series(place[self.rows]).groupby(dialogue[self.rows]).agg(["min", "max", "size"])
-        first, last, count = coded.reindex(dialogue[self.pool]).to_numpy(float).T
-        gaps = (first < place[self.pool]) & (place[self.pool] < last) & self.corpus.connected
-        outnumbered = np.bincount(dialogue[self.pool], gaps)[dialogue[self.pool]] < count
-        return self.pool[~(gaps & outnumbered)]
+        coded, uncoded = (np.bincount(dialogue[some], minlength=len(dialogue)) for some in (self.rows, self.pool))
+        gap = np.searchsorted(np.sort(place[self.rows]), place[self.pool]) + dialogue[self.pool] * len(dialogue)
+        _, gap, lengths = np.unique(gap, return_inverse=True, return_counts=True)
+        skipped = (coded > uncoded)[dialogue[self.pool]] & (lengths[gap] <= _MOST_SKIPPED) & self.corpus.connected
+        return self.pool[~skipped]
 
     def task(self, shots: int | None = None, seed: int = 0, held_out: Mask | None = None) -> Task:
         """What a method may learn from. Its codes are those with an example left, in the order of `codes`."""

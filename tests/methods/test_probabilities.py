@@ -54,6 +54,13 @@ def test_a_large_corpus_keeps_its_shares():
         assert head.typical.mean(axis=0) == pytest.approx(SHARES, abs=0.02)
 
 
+def test_one_odd_lesson_does_not_set_the_shares_of_a_coded_corpus():
+    features, targets = corpus(9000, np.random.default_rng(0))
+    odd = features[3000:][targets[3000:, 1]][:200]
+    head = fit_head(features.__getitem__, targets[:3000], odd, multi_label=False)
+    assert (head.draw, head.shares) == ("random", pytest.approx(SHARES, abs=0.02))
+
+
 def test_scaling_is_logistic_regression():
     import statsmodels.api as sm
 

@@ -17,6 +17,7 @@ _IF_UNEVEN, _IF_BALANCED = (0.9, 2.0), (0.7, 3.5)
 _UNEVEN, _TOO_EVEN_FOR_CHANCE = 1.5, 1.15
 # A code's mean probability among the examples must differ from the uncoded turns' by this factor and standard errors.
 _SHIFT, _SHIFT_ERRORS = 1.2, 3.0
+_OUTNUMBERING = 4000  # examples are counted up to this, as the pool is only a sample
 
 
 def guess_draw(left_out: Floats, pool: Floats, targets: Mask, multi_label: bool) -> str:
@@ -28,6 +29,8 @@ def guess_draw(left_out: Floats, pool: Floats, targets: Mask, multi_label: bool)
         return HARD
     if counts.max() <= _TOO_EVEN_FOR_CHANCE * np.median(counts) or (counts == counts.max()).sum() > 2:
         return BY_CODE
+    if 2 * len(pool) < min(len(targets), _OUTNUMBERING):
+        return RANDOM  # the examples are most of the corpus, and a lesson or two may well differ from it
     prior = to_scores(shares_of(targets), multi_label)
     return BY_CODE if _differ(*(to_probabilities(some + prior, multi_label) for some in (left_out, pool))) else RANDOM
 
