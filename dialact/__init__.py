@@ -1,5 +1,6 @@
 """Code whole transcripts from a few hand-coded turns. The API is described in docs/python.md."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -8,6 +9,8 @@ from dialact import telemetry
 __version__ = "0.1.0"
 
 telemetry.switch_off()  # here, since the command, the API and every worker pass this way first
+# Torch's and XGBoost's threads would spin while they wait, which takes ten times as long when another job wants a core.
+os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 
 # Type checkers read these imports; at run time __getattr__ makes them on first use, to keep start-up fast.
 if TYPE_CHECKING:

@@ -1,7 +1,6 @@
 import csv
 import io
 import json
-import os
 import sys
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,9 +12,6 @@ from hypothesis import settings
 from dialact.cli import main
 
 SAMPLES = Path(__file__).parent.parent / "sample_transcripts"
-
-# Torch's threads spin while they wait, which makes training several times slower when another job wants a core.
-os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 
 settings.register_profile("seeded", derandomize=True, max_examples=30, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -61,11 +61,7 @@ def start() -> None:
 @cache
 def _process(owner: int) -> Any:
     """One for each owner, so that a forked process does not share its parent's."""
-    # Threads that spin while they wait make training many times slower whenever another job wants a core.
-    patient = {"OMP_WAIT_POLICY": "passive", **os.environ}
-    process = subprocess.Popen(
-        [sys.executable, "-P", __file__], stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=patient
-    )
+    process = subprocess.Popen([sys.executable, "-P", __file__], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
     atexit.register(_stop, process)
     return process
 
