@@ -60,7 +60,7 @@ def show_model(
     from dialact.store.manifest import read_manifest, reference
     from dialact.store.models import find
 
-    with models_at_hand(name):
+    with models_at_hand(name, study_first=True):
         folder = find(name)
     if as_json:
         show_json({"model": reference(folder), **asdict(read_manifest(folder))})
@@ -114,7 +114,7 @@ def export(
 
     if file and output and file != output:
         raise InputError(f"Two files are named, {file} and -o {output}, but a model is written to one. Give only one.")
-    with models_at_hand(name):
+    with models_at_hand(name, study_first=True):
         folder = find(name)
     path = output or file or Path(f"{folder.parent.name}.dialact")
     export_model(folder, path, force)

@@ -158,3 +158,14 @@ def test_a_bundle_without_speech_gives_the_same_numbers(cli, audited):
         found = json.loads(bundle.read("report.json"))["move"]
     assert [key for key in numbers if found[key] != numbers[key]] == []
     assert dialact.Study.check_bundle("numbers.zip")[0].passed
+
+
+def test_a_model_of_the_same_name_outside_the_study_is_not_exported_in_its_place(cli, monkeypatch):
+    study = coded()
+    own = study.train(["move"], score=False)["move"].manifest.id
+    dialact.train("all.csv", label_column="move", name="move", score=False)
+    monkeypatch.chdir("study")
+    cli("models", "export", "move", "-o", "../move.dialact")
+    cli("models", "import", "../move.dialact", "--name", "copy")
+    assert [cli("models", "show", name, "--json").json()["id"] for name in ("move", "copy")] == [own, own]
+    assert "the model move from outside the study is used" in cli("label", "../all.csv", "--model", "move").err

@@ -79,15 +79,27 @@ def in_study(folder: Path | None, *words: str | Path) -> str:
 
 
 @contextmanager
-def models_at_hand(name: str | None) -> Iterator[Path | None]:
-    """Inside a study, its models stand in where the user's own have none that fits. Yields its codebook if they do."""
+def models_at_hand(name: str | None, study_first: bool = False) -> Iterator[Path | None]:
+    """Inside a study, its models stand in where the user's own have none that fits. Yields its codebook if they do.
+
+    With `study_first`, which is for commands that take no PATH, they are taken where both have one.
+    """
     from dialact.store import models
     from dialact.store.home import enclosing_study
 
-    root, has_own = enclosing_study(), models.matching(name) if name else models.stored()
-    if root and has_own and not name:
-        progress.warn("With a PATH, the newest model from outside the study is used. --model SCHEME takes the study's.")
-    folder = open_study(root).folder if root and not has_own else None
+    def has_one() -> bool:
+        return bool(models.matching(name) if name else models.stored())
+
+    root, has_own = enclosing_study(), has_one()
+    with models.kept_in(root / "models") if root else nullcontext():
+        both = bool(root) and has_own and has_one()
+    if both and not study_first:
+        progress.warn(
+            f"With a PATH, the model {name} from outside the study is used, although the study has one of that name."
+            if name
+            else "With a PATH, the newest model from outside the study is used. --model SCHEME takes the study's."
+        )
+    folder = open_study(root).folder if root and (not has_own or (both and study_first)) else None
     with models.kept_in(folder.models) if folder else nullcontext():
         yield folder.codebook_path if folder else None
 
