@@ -12,8 +12,8 @@ from dialact.data.table import Mask, Rows
 from dialact.features.corpus import NO_TURN, Corpus
 from dialact.features.style import bare_dialogues, style_of
 from dialact.features.words import Words
-
-Floats = NDArray[np.float64]
+from dialact.stats.logistic import sigmoid
+from dialact.stats.scores import Floats
 
 _FILE = "marks.safetensors"
 _BUCKETS = 1 << 15
@@ -39,7 +39,7 @@ class Marks:
         owner, cue = _cues(corpus, rows)
         weights, squares = np.zeros(_BUCKETS), np.ones(_BUCKETS)
         for _ in range(_STEPS):  # AdaGrad, which suits rare words and common ones alike
-            errors = _chance(np.bincount(owner, weights[cue], len(rows))) - asks
+            errors = sigmoid(np.bincount(owner, weights[cue], len(rows))) - asks
             gradient = np.bincount(cue, errors[owner], _BUCKETS) + _PENALTY * weights
             squares += gradient**2
             weights -= _RATE * gradient / np.sqrt(squares)
@@ -65,7 +65,7 @@ class Marks:
 
     def _asks(self, corpus: Corpus, rows: Rows) -> Floats:
         owner, cue = _cues(corpus, rows)
-        return _chance(np.bincount(owner, self.weights[cue], len(rows)))
+        return sigmoid(np.bincount(owner, self.weights[cue], len(rows)))
 
     def _marked(self, corpus: Corpus, rows: Rows, asks: Mask) -> Corpus:
         stop = "." * bool(self.punctuated[0] > 0.75)
@@ -81,10 +81,6 @@ class Marks:
     @classmethod
     def load(cls, folder: Path) -> Self | None:
         return cls(**load_file(folder / _FILE)) if (folder / _FILE).exists() else None
-
-
-def _chance(log_odds: np.ndarray) -> Floats:
-    return (1 + np.tanh(log_odds / 2)) / 2
 
 
 def in_bare(corpus: Corpus, rows: Rows, punctuated: float) -> Mask:

@@ -11,7 +11,6 @@ from dialact import progress
 from dialact.data.table import Rows
 from dialact.features.corpus import Corpus
 from dialact.features.marks import Marks, in_bare
-from dialact.features.space import thinned
 from dialact.features.style import style_of
 from dialact.methods import method_class
 from dialact.methods.calibration import HALFWAY, Floats, Scaling, lean_for, shares_of, to_probabilities
@@ -107,12 +106,10 @@ def with_marks(task: Task) -> tuple[Task, Marks | None]:
 
 
 def _fit_reference(task: Task, settings: Settings) -> Reference | None:
-    # Every code keeps its first example, and the others are thinned evenly, which keeps their shares.
-    kept = np.union1d(task.targets.argmax(axis=0), thinned(np.arange(len(task.rows)), _MOST_FOR_REFERENCE))
     plain = LinearSettings(
         settings.encoder, settings.examples, settings.pool_size, self_training_rounds=0, first_pass=False
     )
-    return Linear.fit(replace(task, rows=task.rows[kept], targets=task.targets[kept]), plain).reference
+    return Linear.fit(task.thinned(_MOST_FOR_REFERENCE), plain).reference
 
 
 def _fit_scaling(method: Method, task: Task, reference: Reference | None) -> Scaling:

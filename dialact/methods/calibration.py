@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from dialact.stats.logistic import sigmoid
 from dialact.stats.minimising import minimise
 
 Floats = NDArray[np.float64]
@@ -21,10 +22,6 @@ _SLOPE_PENALTY, _OFFSET_PENALTY, _LEAST_SLOPE = 10.0, 2.0, 0.05
 def softmax(scores: Floats) -> Floats:
     raised = np.exp(scores - scores.max(axis=-1, keepdims=True))
     return raised / raised.sum(axis=-1, keepdims=True)
-
-
-def sigmoid(scores: Floats) -> Floats:
-    return (1 + np.tanh(scores / 2)) / 2
 
 
 def to_probabilities(scores: Floats, multi_label: bool) -> Floats:

@@ -23,11 +23,11 @@ class Doubt:
     @classmethod
     def about(cls, share: float, typical: Floats, lean: Floats, multi_label: bool) -> Self:
         """For this share of turns, given the first pass's scores of typical ones."""
-        return cls(float(np.quantile(_margins(typical + lean, multi_label), share)), lean, multi_label)
+        return cls(float(np.quantile(margins(typical + lean, multi_label), share)), lean, multi_label)
 
     def __call__(self, scores: Floats) -> Mask:
         # Turns with the same words share a margin, which must not be the very one where rounding decides.
-        return _margins(scores + self.lean, self.multi_label) < self.margin + 1e-3
+        return margins(scores + self.lean, self.multi_label) < self.margin + 1e-3
 
     def save(self, folder: Path) -> None:
         (folder / _FILE).write_text(json.dumps(vars(self) | {"lean": self.lean.tolist()}), encoding="utf-8")
@@ -38,7 +38,7 @@ class Doubt:
         return cls(**stored | {"lean": np.array(stored["lean"])})
 
 
-def _margins(scores: Floats, multi_label: bool) -> Floats:
+def margins(scores: Floats, multi_label: bool = False) -> Floats:
     """How far a score would have to move to change each turn's answer, as `decide` gives it."""
     ranked = np.sort(scores, axis=1)
     lead = ranked[:, -1] - ranked[:, -2]

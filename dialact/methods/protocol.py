@@ -1,7 +1,7 @@
 """What every method is given, and what it must do."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -12,6 +12,7 @@ from dialact.data.table import Rows
 from dialact.encoders.registry import Encoder
 from dialact.errors import InputError, choices
 from dialact.features.corpus import Corpus
+from dialact.features.space import thinned
 from dialact.methods.calibration import HALFWAY, Floats, Mask, to_scores
 
 Probabilities = NDArray[np.float64]  # turns × codes; a row sums to 1 unless the scheme is multi-label
@@ -45,6 +46,11 @@ class Task:
     multi_label: bool = False
     seed: int = 0
     validation: "Task | None" = None  # coded turns of another corpus, to stop on
+
+    def thinned(self, most: int) -> Self:
+        """With about this many examples. Every code keeps its first, and the others keep their shares."""
+        kept = np.union1d(self.targets.argmax(axis=0), thinned(np.arange(len(self.rows)), most))
+        return replace(self, rows=self.rows[kept], targets=self.targets[kept])
 
     def sample_pool(self, size: int) -> Rows:
         """At most `size` uncoded turns, in runs, so that most of their neighbours are encoded anyway."""

@@ -6,6 +6,10 @@ import pytest
 from trained import fitted, lessons, with_teachers
 
 import dialact
+from dialact.features.corpus import Corpus
+from dialact.formats.opening import open_coding, open_dataset
+from dialact.methods.calibrated import with_marks
+from dialact.modelling.examples import find_examples
 
 
 def bare(turns):
@@ -41,3 +45,26 @@ def test_a_model_that_learnt_from_bare_talk_takes_it_as_it_is():
     turns = with_teachers(lessons())
     mixed = pd.concat([bare(turns).query("dialogue == dialogue[0]"), turns.query("dialogue != dialogue[0]")])
     assert dialact.fit(mixed, label_column="teacher_move", score=False).method.marks is None
+
+
+def test_uncoded_lessons_without_punctuation_get_their_marks_before_they_are_learnt_from():
+    marked, written = with_teachers(lessons(0, 6)), lessons(6, 6).assign(teacher_move="")
+    alone, task = (
+        find_examples(open_coding(turns, dialact.ReadOptions(label_column="teacher_move"))).task(None, 0)
+        for turns in (marked, pd.concat([marked, bare(written)], ignore_index=True))
+    )
+    restored, marks = with_marks(task)
+    assert np.array_equal(marks.weights, with_marks(alone)[1].weights)  # they say nothing of questions
+    texts = pd.Series(restored.corpus.written)
+    assert texts[: len(marked)].tolist() == marked["text"].tolist()
+    agrees = texts[len(marked) :].str.endswith("?").to_numpy() == written["text"].str.endswith("?")
+    assert agrees[written["role"] == "teacher"].mean() > 0.7
+    assert task.corpus.written[len(marked) :].tolist() == bare(written)["text"].tolist()
+
+
+def test_new_marks_change_nobodys_role():
+    leader = ("Kim", "now we turn to the next page of the book")
+    turns = pd.DataFrame([leader, ("S1", "is it this one"), leader, ("Lee", "yes")] * 8, columns=["speaker", "text"])
+    corpus = Corpus(open_dataset(turns, dialact.ReadOptions()))
+    asked = corpus.rewritten(np.array([1]), ["Is it this one?"])  # so Kim no longer asks most
+    assert asked.roles.tolist() == ["teacher", "student"] * 16

@@ -8,6 +8,7 @@ EM can estimate the true shares. It would misread hard ones.
 import numpy as np
 
 from dialact.methods.calibration import Floats, Mask, shares_of, to_probabilities, to_scores
+from dialact.methods.doubt import margins
 from dialact.methods.protocol import BY_CODE, HARD, LEAST_POOL, RANDOM
 
 # The examples' margin, relative to uncoded turns' (about 1 if they are typical, 0.5 if chosen), and the standard errors
@@ -38,17 +39,12 @@ def guess_draw(left_out: Floats, pool: Floats, targets: Mask, multi_label: bool)
 def are_hard(left_out: Floats, pool: Floats, counts: Floats) -> bool:
     """Whether examples are much closer calls than uncoded turns given the same code."""
     given, codes = pool.argmax(axis=1), pool.shape[1]
-    usual = np.bincount(given, _margins(pool), codes) / np.bincount(given, minlength=codes).clip(1)
-    found, expected = _margins(left_out), usual[left_out.argmax(axis=1)]
+    usual = np.bincount(given, margins(pool), codes) / np.bincount(given, minlength=codes).clip(1)
+    found, expected = margins(left_out), usual[left_out.argmax(axis=1)]
     most_margin, errors = _IF_UNEVEN if counts.max() > _UNEVEN * np.median(counts) else _IF_BALANCED
     shortfall = expected - found
     clear = shortfall.mean() > errors * shortfall.std() / len(found) ** 0.5
     return bool(clear and found.mean() < most_margin * expected.mean())
-
-
-def _margins(scores: Floats) -> Floats:
-    ranked = np.sort(scores, axis=1)
-    return ranked[:, -1] - ranked[:, -2]
 
 
 def _differ(examples: Floats, pool: Floats) -> bool:

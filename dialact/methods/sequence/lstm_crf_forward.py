@@ -10,6 +10,7 @@ from dialact.encoders.batches import equal_lengths
 from dialact.encoders.registry import Vectors
 from dialact.features.word_tables import WordTable
 from dialact.methods.sequence.lstm_crf_inputs import TurnInputs
+from dialact.stats.logistic import sigmoid
 
 Weights = dict[str, Vectors]
 
@@ -52,13 +53,9 @@ def _lstm(weights: Weights, names: str, inputs: Vectors) -> Vectors:
     state, cell = np.zeros((2, len(inputs), len(recurrent)), dtype=np.float32)
     for step in range(inputs.shape[1]):
         take, keep, new, show = np.split(fed[:, step] + state @ recurrent, 4, axis=1)
-        cell = _gate(keep) * cell + _gate(take) * np.tanh(new)
-        states[:, step] = state = _gate(show) * np.tanh(cell)
+        cell = sigmoid(keep) * cell + sigmoid(take) * np.tanh(new)
+        states[:, step] = state = sigmoid(show) * np.tanh(cell)
     return states
-
-
-def _gate(values: Vectors) -> Vectors:
-    return (np.tanh(values / 2) + 1) / 2
 
 
 def _linear(values: Vectors, weights: Weights, names: str) -> Vectors:

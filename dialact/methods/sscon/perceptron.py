@@ -14,7 +14,8 @@ from safetensors.numpy import load_file, save_file
 
 from dialact.data.table import Rows
 from dialact.encoders.registry import Vectors
-from dialact.methods.calibration import Floats, Mask, sigmoid
+from dialact.methods.calibration import Floats, Mask
+from dialact.stats.logistic import sigmoid
 
 Gradient = Callable[[Vectors, Rows], Vectors]  # of a batch's loss by its outputs, given those and its rows
 
