@@ -92,6 +92,7 @@ class TerminalListener(Listener):
             progress.TextColumn("{task.percentage:3.0f}%"),
             progress.TimeRemainingColumn(),
             console=console(stderr=True),
+            speed_estimate_period=3600,  # seconds; within the usual 30, slow folds never give an estimate
             transient=True,
             redirect_stdout=False,
         )

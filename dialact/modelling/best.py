@@ -3,6 +3,7 @@
 The choice rests on counts and on this machine's pace, never on scores, so it cannot flatter them.
 """
 
+import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -11,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from dialact import progress
-from dialact.display.text import duration
+from dialact.display.text import count, duration
 from dialact.encoders.registry import find_encoder
 from dialact.encoders.runtimes import runtime
 from dialact.features.space import thinned
@@ -62,9 +63,8 @@ class _Planner:
         per_turn *= 1 + 0.25 * bool(self.folds)  # a fold reads others in place of those that it holds out
         reading = coded + per_turn * min(pool, teacher.settings.pool_size)
         if reading > self._left():
-            return Plan(
-                self.default, f"--best kept the default model, as {self._too_little('the accurate encoder')}.", 0
-            )
+            why = self._too_little("the accurate encoder", reading)
+            return Plan(self.default, f"--best kept the default model, as {why}.", 0)
         why = f"teaching a network takes {_LEAST_TAUGHT:,} uncoded turns, and there are {pool:,}"
         if pool >= _LEAST_TAUGHT:
             step, most = self._step(), method_settings("distilled", {}).taught_turns
@@ -79,7 +79,10 @@ class _Planner:
                     f"a quick network on {turns:,} uncoded turns."
                 )
                 return replace(both, reason=reason)
-            why = self._too_little("teaching a network")
+            # The teacher's reading takes half of the time, unless the pool runs out first.
+            steps = _LEAST_SHOWN * step * (1 + bool(self.folds))
+            least = max(2 * per_turn * _LEAST_TAUGHT, steps + min(steps, per_turn * min(pool, most)))
+            why = self._too_little("teaching a network", coded + least)
         return Plan(teacher, f"--best chose the method linear with the accurate encoder, as {why}.", reading)
 
     def _network(
@@ -101,8 +104,9 @@ class _Planner:
     def _left(self) -> float:
         return _PLANNED * (self.deadline - time.monotonic()) - _OVERHEAD
 
-    def _too_little(self, work: str) -> str:
-        return f"this machine needs a larger --max-minutes for {work}"
+    def _too_little(self, work: str, seconds: float) -> str:
+        more = count(max(math.ceil((seconds - self._left()) / _PLANNED / 60), 1), "minute")
+        return f"on this machine {work} needs about {more} more than --max-minutes leaves"
 
     def _reading(self) -> float:
         """Seconds for the language model to read a turn. The cache is passed by, or it would hide the cost."""
@@ -114,19 +118,22 @@ class _Planner:
     def _step(self) -> float:
         """Seconds for the network to learn from an example."""
         settings = method_settings("transformer", {"encoder": self.default.settings.encoder})
-        some = np.union1d(self.task.targets.argmax(axis=0), thinned(np.arange(len(self.task.rows)), _EXAMPLES_TO_TIME))
-        task = replace(self.task, rows=self.task.rows[some], targets=self.task.targets[some])
-        with progress.listening(progress.Listener()):
-            return _pace(
-                lambda size: Transformer.taught(task, Curriculum.of_codes(task, size), settings), _EXAMPLES_TO_TIME
-            )
+        task = self.task.thinned(_EXAMPLES_TO_TIME)
+
+        def learn(size: int) -> None:
+            with progress.listening(progress.Listener()):
+                Transformer.taught(task, Curriculum.of_codes(task, size), settings)
+
+        return _pace(learn, _EXAMPLES_TO_TIME)
 
 
 def _pace(work: Callable[[int], object], size: int) -> float:
     """Seconds for each of `size` items. A first run pays for loading, and a second shows what any run costs."""
-    seconds = []
-    for count in (1, 1, size):
-        start = time.monotonic()
-        work(count)
-        seconds.append(time.monotonic() - start)
+    seconds, runs = [], (1, 1, size)
+    with progress.bar("Timing this machine", len(runs)) as advance:
+        for items in runs:
+            start = time.monotonic()
+            work(items)
+            seconds.append(time.monotonic() - start)
+            advance(1)
     return max(seconds[2] - seconds[1], seconds[2] / 2) / size

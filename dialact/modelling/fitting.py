@@ -68,16 +68,17 @@ def encoder_for(examples: Examples) -> str:
     return "fast"
 
 
-def minutes_for(best: bool, max_minutes: float | None, method: str | None, settings: Mapping[str, Any]) -> float:
+def minutes_for(best: bool, max_minutes: float | None, others: Mapping[str, Any]) -> float:
+    """`others` are the options for methods, of which `--best` takes only one."""
     if not best and max_minutes is not None:
         raise InputError("--max-minutes applies to --best only. Add --best, or leave it out.")
     if not best:
         return math.inf
-    if chosen := ["method"] * bool(method) + [name for name in settings if name != "examples"]:
+    if chosen := [name for name, value in others.items() if value is not None and name != "examples"]:
         option = f"--{chosen[0].replace('_', '-')}"
         raise InputError(f"--best chooses the method and its settings itself. Leave out either --best or {option}.")
-    if max_minutes is not None and not max_minutes > 0:
-        raise InputError(f"--max-minutes got {max_minutes}, but expects a number above 0.")
+    if max_minutes is not None and not 0 < max_minutes < math.inf:
+        raise InputError(f"--max-minutes got {max_minutes}, but expects a number above 0, such as 60.")
     return max_minutes or BEST_MINUTES
 
 

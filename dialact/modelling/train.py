@@ -78,7 +78,8 @@ def fit(
     `settings` change the method's own, as in `{"encoder": "accurate"}` or `{"preset": "paper"}`. With
     `best`, the method and its settings are chosen to be the strongest that `max_minutes` (20) allow.
     """
-    deadline = time.monotonic() + 60 * fitting.minutes_for(best, max_minutes, method, settings or {})
+    for_methods = {"method": method, "validation": validation, **(settings or {})}
+    deadline = time.monotonic() + 60 * fitting.minutes_for(best, max_minutes, for_methods)
     models.check_name(name)
     if shots is not None and shots < 1:
         raise InputError(f"--shots got {shots}, but expects 1 or more.")

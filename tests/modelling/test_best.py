@@ -1,12 +1,19 @@
 """`train --best`. Its limits are scaled down to the sample lessons, and its pace is given, so that no test is timed."""
 
+import re
+import time
+
 import pytest
 from conftest import SAMPLES
 from trained import SESSION, lessons, put, with_teachers
 
 import dialact
+from dialact.formats.opening import open_coding
+from dialact.methods.linear.method import LinearSettings
 from dialact.methods.transformer.network import _shares_left
 from dialact.modelling import best
+from dialact.modelling.examples import find_examples
+from dialact.modelling.fitting import Recipe
 
 
 @pytest.fixture
@@ -37,8 +44,8 @@ def test_it_measures_the_machine_teaches_a_network_and_says_why(cli, pace):
 @pytest.mark.parametrize(
     ("reading", "step", "codes", "method", "encoder", "why"),
     [
-        (100, 0.01, 15_000, "linear", "fast", "larger --max-minutes for the accurate encoder"),
-        (0.01, 100, 15_000, "linear", "accurate", "larger --max-minutes for teaching"),
+        (100, 0.01, 15_000, "linear", "fast", "on this machine the accurate encoder needs"),
+        (0.01, 100, 15_000, "linear", "accurate", "on this machine teaching a network needs"),
         (0.01, 4, 20, "transformer", "fast", "need no teacher"),
     ],
 )
@@ -47,6 +54,22 @@ def test_the_plan_follows_the_codes_and_the_machine(pace, monkeypatch, reading, 
     monkeypatch.setattr(best, "_CODES_WITHOUT_TEACHER", codes)
     manifest = dialact.fit(partly_coded(), best=True, score=False).manifest
     assert (manifest.method, manifest.settings["encoder"]) == (method, encoder) and why in manifest.details["best"]
+
+
+@pytest.mark.parametrize(("reading", "step"), [(10, 0.01), (0.01, 20), (2, 20), (5, 0.01)])
+def test_the_minutes_that_it_asks_for_are_just_enough(pace, reading, step):
+    pace(reading, step)
+    task = find_examples(open_coding(partly_coded(), dialact.ReadOptions())).task(None, 0)
+    default = Recipe("linear", LinearSettings())
+
+    def reason(minutes):
+        return best.plan_best(default, task, time.monotonic() + 60 * minutes, 0, 5).reason
+
+    minutes = 1
+    while asked := re.search(r"(\w+) needs about (\d+) minutes? more", reason(minutes)):
+        minutes += int(asked[2])
+        assert asked[1] + " needs" in reason(minutes - 1) and asked[1] + " needs" not in reason(minutes)
+    assert minutes > 1 and "distilled" in reason(minutes)
 
 
 def test_without_uncoded_turns_its_scores_are_those_of_the_method_it_chose(pace):
@@ -78,4 +101,6 @@ def test_plain_train_points_to_it_and_clashing_options_are_refused(cli):
     assert "either --best or --method" in cli("train", path, "--best", "--method", "crf", code=2).err
     assert "either --best or --encoder" in cli("train", path, "--best", "--encoder", "fast", code=2).err
     assert "Add --best" in cli("train", path, "--max-minutes", 5, code=2).err
-    assert "above 0" in cli("train", path, "--best", "--max-minutes", 0, code=2).err
+    assert "either --best or --validation" in cli("train", path, "--best", "--validation", path, code=2).err
+    for minutes in (0, "inf"):
+        assert "above 0" in cli("train", path, "--best", "--max-minutes", minutes, code=2).err

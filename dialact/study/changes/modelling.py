@@ -42,8 +42,7 @@ def train(folder: Folder, asked: Sequence[str], name: str | None = None, **argum
             f"--name names one model, but each scheme gets its own. Add --scheme {schemes[0]!r}, or leave it out."
         )
     if arguments.get("best"):  # the limit is for the whole command
-        minutes = minutes_for(True, arguments.get("max_minutes"), None, {})
-        arguments["max_minutes"] = minutes / len(schemes)
+        arguments["max_minutes"] = minutes_for(True, arguments.get("max_minutes"), {}) / len(schemes)
     trained = {
         scheme: fit(dataset, label_column=scheme, name=name or _model_name(scheme), **arguments) for scheme in schemes
     }
