@@ -29,7 +29,7 @@ def check_talk(dataset: Dataset, corpus: Corpus, rows: Rows, manifest: Manifest,
         for way, dialogues in departures(style, corpus, rows).items():
             progress.warn(
                 f"The talk in {_named(dataset, dialogues)} is unlike what the model {model} learnt from: it has {way}. "
-                "Expect more wrong codes. Code some of its turns by hand, and train again with them."
+                "Expect more wrong codes. Transcribe it in the same way if you can, or check some of its codes by hand."
             )
 
 
