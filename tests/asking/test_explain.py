@@ -17,7 +17,7 @@ from dialact.formats.options import ReadOptions
 
 def partly_coded():
     turns = dialact.as_turn_table(lessons())
-    return turns.assign(label=turns["label"].where(turns.index % 4 > 0, ""))
+    return turns.assign(label=turns["label"].where(turns.index % 5 < 2, ""))
 
 
 def name_of(turns, row):
