@@ -12,8 +12,6 @@ from protocol import draw, load_split, record
 from sklearn.metrics import f1_score
 from speed import DIALACT, timed
 
-from dialact.encoders.registry import SMOLLM
-
 TURNS = 10_000
 MODELS = {
     "linear": ([], 30),
@@ -21,7 +19,6 @@ MODELS = {
     "--best": (["--best"], 150),
     "transformer": (["--method", "transformer"], 0.2),
     "lstm-crf": (["--method", "lstm-crf"], 150),
-    "sscon --lm": (["--method", "sscon", "--lm", SMOLLM], 30),
 }
 
 
@@ -50,7 +47,7 @@ def main() -> None:
                 given[device] = pd.read_csv(output, keep_default_na=False)["label"]
             truth = test["label"].head(TURNS)
             scored = (given["cpu"] != "") & (truth != "")
-            figures["same codes"] = round((given["cpu"] == given[args.gpu])[scored].mean(), 4)
+            figures["same codes"] = round(float((given["cpu"] == given[args.gpu])[scored].mean()), 4)
             for device, codes in given.items():
                 figures[f"{device} macro_f1"] = round(f1_score(truth[scored], codes[scored], average="macro"), 4)
             record("devices", name, figures)

@@ -80,3 +80,13 @@ def sequence_times() -> str:
     runs = {method: recorded("sequence")[f"train {method}"] for method in ("crf", "lstm-crf")}
     rows = ([f"`{method}`", round(run["seconds"]), run["peak_mb"]] for method, run in runs.items())
     return markdown(["Method", "Seconds", "Peak MB"], rows)
+
+
+def devices() -> str:
+    def row(run: dict) -> list[object]:
+        pairs = [("500", 1), ("10000", 1), ("macro_f1", 3)]
+        both = (" / ".join(f"{run[f'{on} {name}']:.{digits}f}" for on in ("cpu", "cuda")) for name, digits in pairs)
+        return [round(run["train"]), *both, f"{run['same codes']:.1%}"]
+
+    header = ["model", "seconds to train", "to label 500 turns", "10,000 turns", "macro-F1", "same codes"]
+    return markdown(header, ([f"`{name}`", *row(run)] for name, run in recorded("devices").items()))

@@ -15,17 +15,22 @@ _GPUS = {"cuda": "a CUDA GPU", "mps": "Apple's GPU (mps)"}
 class Devices:
     """What --device means for one job. `auto` looks for a GPU only when some work would repay importing torch."""
 
-    def __init__(self, wanted: str) -> None:
+    def __init__(self, wanted: str, labelling: bool = False) -> None:
         if wanted not in ("auto", "cpu", *_GPUS):
             raise InputError(f"--device got {wanted!r}, but expects auto, cpu, cuda or mps.")
         if wanted in _GPUS and not _has(wanted):
             raise InputError(f"--device {wanted} needs {_GPUS[wanted]}, but torch finds none here. Use --device cpu.")
-        self.wanted = wanted
+        self.wanted, self._labelling = wanted, labelling
 
     @property
     def light(self) -> str:
         """For a few small layers, which the CPU has run before torch would have started."""
         return self.heavy if self.wanted in _GPUS else "cpu"
+
+    @property
+    def exported(self) -> str:
+        """For deeper networks that have an int8 export. The CPU labels thousands of turns before a GPU has started."""
+        return self.light if self._labelling else self.heavy
 
     @cached_property
     def heavy(self) -> str:

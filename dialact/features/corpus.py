@@ -24,10 +24,10 @@ _TEXTS_AT_ONCE = 16_384
 class Corpus:
     """Arrays have one entry per row of the table. None of them holds a code, so methods cannot peek."""
 
-    def __init__(self, dataset: Dataset, device: str = "auto", connected: bool = True) -> None:
+    def __init__(self, dataset: Dataset, device: str = "auto", connected: bool = True, labelling: bool = False) -> None:
         """Unless `connected`, the rows are separate examples, and none is another's neighbour."""
         self.connected = connected
-        self.devices = Devices(device)
+        self.devices = Devices(device, labelling)
         self._dataset, self.dialogue, turns = dataset, dataset.dialogue, dataset.turns
         self.text_id, distinct = pd.factorize(turns["text"])
         self._texts = np.array(distinct, dtype=object)
@@ -123,7 +123,8 @@ class Corpus:
         self, encoder: Encoder, texts: list[str], advance: progress.Advance = lambda steps: None
     ) -> NDArray[np.float16]:
         """Of any texts, exactly as they are given."""
-        device = self.devices.light if encoder.kind == "bert" else self.devices.heavy
+        devices, kind = self.devices, encoder.kind
+        device = devices.light if kind == "bert" else devices.exported if kind == "causal" else devices.heavy
         return cached_vectors(encoder.key(device), texts, lambda new: runtime(encoder, device).encode(new, advance))
 
     def _inputs(self, encoder: Encoder) -> Rows:

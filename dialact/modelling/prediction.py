@@ -125,7 +125,7 @@ def predict(coding: Coding, model: "Model", rows: Rows, device: str = "auto") ->
     probabilities = np.full((len(dataset), len(codes)), np.nan)
     chosen, confidence = np.zeros(probabilities.shape, dtype=bool), np.full(len(dataset), np.nan)
     if len(rows):
-        corpus = Corpus(dataset, device)
+        corpus = Corpus(dataset, device, labelling=True)
         check_talk(dataset, corpus, rows, model.manifest, model.reference)
         own, lean = model.fitted.probabilities(corpus, rows), np.empty(len(codes))
         for place, code in enumerate(codes):

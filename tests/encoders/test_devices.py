@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from trained import SESSION, lessons, stored
 
+import dialact
 from dialact.data.dataset import Dataset
 from dialact.encoders import device
 from dialact.encoders.registry import Encoder
@@ -51,8 +52,9 @@ def test_a_gpu_is_used_where_it_pays(machine, monkeypatch, caplog, gpu, wanted, 
     assert (used, caplog.messages) == (expected, said)
 
 
-def test_the_default_never_asks_torch_even_where_there_is_a_driver(machine, monkeypatch, cli):
-    stored()
+@pytest.mark.parametrize("options", [{}, {"settings": {"encoder": "accurate"}}, {"method": "transformer"}])
+def test_labelling_never_asks_torch_even_where_there_is_a_driver(options, machine, monkeypatch, cli):
+    dialact.train(lessons(0, 1), device="cpu", score=False, **options)
     monkeypatch.setitem(sys.modules, "torch", None)  # so that importing it fails
     assert "Computing on" not in cli("label", SESSION).err
 

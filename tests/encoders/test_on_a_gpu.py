@@ -41,8 +41,9 @@ def test_vectors_are_those_of_the_cpu(encoder):
 @pytest.mark.parametrize(("method", "settings"), RECIPES)
 def test_a_model_from_a_gpu_labels_on_either_device(method, settings):
     dialact.train(lessons(), method=method, settings=settings, device=GPU, score=False)
+    model = dialact.load()
     unseen = lessons(3, 2)
-    on_cpu, on_gpu = (dialact.label(unseen.drop(columns="label"), device=device) for device in ("cpu", GPU))
+    on_cpu, on_gpu = (dialact.label(unseen.assign(label=""), model, device=device) for device in ("cpu", GPU))
     coded = unseen["label"] != ""
     assert (on_cpu["label"] == on_gpu["label"])[coded].mean() > 0.9
     assert (on_gpu["label"] == unseen["label"])[coded].mean() > unseen["label"][coded].value_counts(True).max()

@@ -81,7 +81,7 @@ class Transformer(Method):
     def scores(self, corpus: Corpus, rows: Rows) -> Floats:
         inputs, structure = read_in_context(corpus, rows, self._tokens), self._features.transform(corpus, rows)
         with progress.bar("Coding turns", len(rows)) as advance:
-            return self._runner(corpus.devices.heavy).scores(inputs, structure, advance).astype(float)
+            return self._runner(corpus.devices.exported).scores(inputs, structure, advance).astype(float)
 
     def _runner(self, device: str) -> "OnCpu | OnTorch":
         if device in self._runners:
