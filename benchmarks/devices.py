@@ -50,7 +50,7 @@ def main() -> None:
             figures["same codes"] = round(float((given["cpu"] == given[args.gpu])[scored].mean()), 4)
             for device, codes in given.items():
                 figures[f"{device} macro_f1"] = round(f1_score(truth[scored], codes[scored], average="macro"), 4)
-            record("devices", name, figures)
+            record(f"devices_{args.gpu}", name, figures)
 
 
 if __name__ == "__main__":

@@ -11,9 +11,8 @@ __version__ = "0.1.0"
 telemetry.switch_off()  # here, since the command, the API and every worker pass this way first
 # Torch's and XGBoost's threads would spin while they wait, which takes ten times as long when another job wants a core.
 os.environ.setdefault("OMP_WAIT_POLICY", "passive")
-os.environ.setdefault(
-    "OPENBLAS_THREAD_TIMEOUT", "18"
-)  # numpy's stop after 2**18 cycles, and leave the encoder its core
+# Numpy's would keep a core from the encoder. They now spin for 2**18 cycles.
+os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "18")
 
 # Type checkers read these imports; at run time __getattr__ makes them on first use, to keep start-up fast.
 if TYPE_CHECKING:

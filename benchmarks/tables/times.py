@@ -89,4 +89,4 @@ def devices() -> str:
         return [round(run["train"]), *both, f"{run['same codes']:.1%}"]
 
     header = ["model", "seconds to train", "to label 500 turns", "10,000 turns", "macro-F1", "same codes"]
-    return markdown(header, ([f"`{name}`", *row(run)] for name, run in recorded("devices").items()))
+    return markdown(header, ([f"`{name}`", *row(run)] for name, run in recorded("devices_cuda").items()))

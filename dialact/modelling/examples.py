@@ -66,7 +66,7 @@ class Examples:
         return fold, "blocks of one dialogue"
 
     @cached_property
-    def _unvisited(self) -> Rows:
+    def unvisited(self) -> Rows:
         """The pool, less the gaps in dialogues that are mostly coded. What a coder skips is unlike the rest."""
         dialogue, place = self.corpus.dialogue, self.dataset.place
         coded, uncoded = (np.bincount(dialogue[some], minlength=len(dialogue)) for some in (self.rows, self.pool))
@@ -77,7 +77,7 @@ class Examples:
 
     def task(self, shots: int | None = None, seed: int = 0, held_out: Mask | None = None) -> Task:
         """What a method may learn from. Its codes are those with an example left, in the order of `codes`."""
-        rows, pool = (some if held_out is None else some[~held_out[some]] for some in (self.rows, self._unvisited))
+        rows, pool = (some if held_out is None else some[~held_out[some]] for some in (self.rows, self.unvisited))
         if shots is not None:
             drawn = rows[draw_shots(self.indicators[rows], shots, seed)]
             rows, pool = drawn, np.sort(np.concatenate([pool, np.setdiff1d(rows, drawn, assume_unique=True)]))

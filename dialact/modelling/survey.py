@@ -56,6 +56,8 @@ def survey(examples: Examples, task: Task, shots: int | None, withheld: Withheld
     if thin := [f"{code} ({count})" for code, count in counts.items() if count < least]:
         notes.append(f"Thin codes, with fewer than {least} examples: {', '.join(thin)}. `dialact sample` finds more.")
     notes += [f"Not learnt from: {count:,} {what}." for what, count in examples.set_aside.items() if count]
+    if skipped := len(examples.pool) - len(examples.unvisited):
+        notes.append(f"Taken as skipped, and not as typical: {skipped:,} uncoded in dialogues that are mostly coded.")
     used = dict(zip(task.codes, task.targets.sum(axis=0).tolist(), strict=True))
     return Survey(
         examples.coding.scheme.name, len(dataset.dialogues), len(dataset), counts, used, list(filter(None, notes))

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from conftest import SAMPLES
 from scipy.special import expit, softmax
+from trained import put
 
 import dialact
 from dialact.methods.calibration import Scaling, lean_for
@@ -101,12 +102,13 @@ def test_the_guess_about_the_examples_is_shown_recorded_and_overridden(cli, meth
     assert first["estimated_shares"] != second["estimated_shares"]
 
 
-def test_turns_that_a_coder_skipped_say_nothing_of_the_shares(samples):
+def test_turns_that_a_coder_skipped_say_nothing_of_the_shares(samples, cli):
     turns = samples[samples["dialogue"].isin(samples["dialogue"][samples["label"] != ""])].copy()
     coded = turns.index[turns["label"] != ""]
     turns.loc[coded[1::3], ["text", "label"]] = ["Okay.", ""]
     shares = turns["label"][turns["label"] != ""].value_counts(normalize=True).to_dict()
-    details = dialact.fit(turns, score=False).manifest.details
+    assert f"not as typical: {len(coded[1::3])} uncoded" in cli("train", put("in.csv", turns), "--no-score").out
+    details = dialact.load().manifest.details
     assert len(coded[1::3]) > 100 and details["examples"] == "random"
     assert details["estimated_shares"] == pytest.approx(shares, abs=0.03)
 

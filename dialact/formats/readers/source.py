@@ -22,7 +22,7 @@ from dialact.store.failures import writing
 
 _SMALL = 8 * MB
 _SPILLED_ABOVE = 2 * MB
-_ARCHIVES = (b"PK", b"\xd0\xcf")
+ARCHIVES = (b"PK", b"\xd0\xcf")
 _BINARY = re.compile("[\x00-\x08\x0e-\x14\x16-\x1a]")
 
 
@@ -44,7 +44,7 @@ class Source:
             return cls(path, headers, size, path.read_bytes() if size <= _SMALL else b"", spool=spool)
         with _piped(path) as stream:
             piece = stream.read(_SPILLED_ABOVE + 1)
-            spill = spill and len(piece) > _SPILLED_ABOVE and not piece.startswith(_ARCHIVES)
+            spill = spill and len(piece) > _SPILLED_ABOVE and not piece.startswith(ARCHIVES)
             copy = TemporaryFile() if spill else io.BytesIO()  # noqa: SIM115
             while piece and copy.tell() <= MAX_TABLE_BYTES:
                 with writing(Path(gettempdir())):

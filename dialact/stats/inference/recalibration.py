@@ -6,6 +6,7 @@ scikit-learn's logistic regression is slow to import, and has no offset and no p
 import numpy as np
 
 from dialact.stats.inference.design import Labels
+from dialact.stats.logistic import sigmoid
 from dialact.stats.scores import Floats, Mask, ratio
 
 UNSTATED = 0.7  # the confidence of a model that gives none
@@ -76,4 +77,4 @@ def logit(probability: Floats) -> Floats:
 
 
 def expit(odds: Floats) -> Floats:
-    return 1 / (1 + np.exp(-odds.clip(-30, 30)))
+    return sigmoid(odds.clip(-30, 30))

@@ -11,7 +11,7 @@ from dialact.formats.headers import HEADER_SEARCH_ROWS, USUAL, Headers, header_k
 from dialact.formats.inputs.limits import check_cells
 from dialact.formats.raw_table import RawTable
 from dialact.formats.readers.archive import damaged
-from dialact.formats.readers.source import Source
+from dialact.formats.readers.source import ARCHIVES, Source
 from dialact.formats.readers.tables import delimited
 from dialact.formats.readers.tables.grid import grid_table, texts
 from dialact.formats.readers.tables.workbook_scan import scan_workbook
@@ -31,7 +31,7 @@ class _Book:
 
 def read(source: Source) -> list[RawTable]:
     with source.open() as stream:
-        if stream.read(2) not in (b"PK", b"\xd0\xcf"):
+        if stream.read(2) not in ARCHIVES:
             return _misnamed(source)
     book = load_book(source)
     grids = book.grids
