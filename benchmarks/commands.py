@@ -10,7 +10,6 @@ import logging
 import os
 import pty
 import shlex
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -24,10 +23,10 @@ from pathlib import Path
 import openpyxl
 import pandas as pd
 from protocol import record
+from speed import DIALACT
 
 import dialact
 
-DIALACT = shutil.which("dialact", path=Path(sys.executable).parent) or "dialact"
 SCHEME = "teacher_move"
 CODED_SHARE = 0.05
 # A process's peak memory starts from its parent's, so a bare Python starts each command.

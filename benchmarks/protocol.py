@@ -41,6 +41,10 @@ def load_split(corpora: Path, name: str, split: str) -> pd.DataFrame:
     return turns.filter(["dialogue", "speaker", "role", "text"]).assign(label=codes)
 
 
+def first_dialogues(turns: pd.DataFrame, count: int) -> pd.DataFrame:
+    return turns[turns["dialogue"].isin(turns["dialogue"].unique()[:count])]
+
+
 def draw(turns: pd.DataFrame, name: str, shots: float, seed: int) -> pd.DataFrame:
     """Keep `shots` turns of each code (below 1: that share of all codes) and hide the other codes.
 

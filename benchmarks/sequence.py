@@ -14,7 +14,7 @@ import time
 from pathlib import Path
 
 import pandas as pd
-from protocol import load_split, record
+from protocol import first_dialogues, load_split, record
 
 import dialact
 from dialact.modelling.compare import compare
@@ -50,10 +50,7 @@ def table(corpora: Path, rows: list[str]) -> None:
 
 def paper(corpora: Path) -> None:
     train, dev, test = (load_split(corpora, "delidata", split) for split in ("train", "dev", "test"))
-    train, dev = (
-        part[part["dialogue"].isin(part["dialogue"].unique()[:count])]
-        for part, count in ((train, PAPER_DIALOGUES), (dev, 10))
-    )
+    train, dev = first_dialogues(train, PAPER_DIALOGUES), first_dialogues(dev, 10)
     for method in ("crf", "lstm-crf"):
         for preset in ("default", "paper"):
             start, stop_on = time.process_time(), dev if method == "lstm-crf" else None

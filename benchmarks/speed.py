@@ -68,7 +68,7 @@ def main() -> None:
         record("speed", "--help", timed([DIALACT, "--help"], home, 15) | {"peer_seconds": bare})
         for name, options in trainings.items():
             figures = timed([DIALACT, "train", *options, "--shots", "30"], home, 5)
-            peer = recorded("setfit")[f"{name} 30 0"].get("seconds")
+            peer = recorded("setfit")[f"{name} 30 0"]["seconds"]
             record("speed", f"train {name}", figures | {"peer_seconds": peer})
 
         turns, peers = load_split(args.corpora, "teacher-7", "test").drop(columns="label"), {}

@@ -20,7 +20,7 @@ from functools import cache
 from pathlib import Path
 
 import pandas as pd
-from protocol import TASKS, draw, load_split, record
+from protocol import TASKS, draw, first_dialogues, load_split, record
 
 import dialact
 from dialact.modelling.finetune import finetune
@@ -57,8 +57,7 @@ def run_cells(corpora: Path, cells: list[tuple[str, float]], methods: list[str],
 def run_paper(corpora: Path) -> None:
     parts = {}
     for part, count in PAPER_DIALOGUES.items():
-        turns = load_split(corpora, "dailydialog", part)
-        parts[part] = turns[turns["dialogue"].isin(turns["dialogue"].unique()[:count])]
+        parts[part] = first_dialogues(load_split(corpora, "dailydialog", part), count)
     drawn = draw(parts["train"], "dailydialog", 30, 0)
     stored, adapted = finetune(parts["train"], name="benchmark-sscon", max_minutes=PAPER_MINUTES)
     record("sscon", "paper finetune", {key: value for key, value in asdict(adapted).items() if key != "created"})

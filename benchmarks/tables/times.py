@@ -9,8 +9,7 @@ from speed import MODELS
 def speed() -> str:
     def row(work: str, run: dict) -> list[object]:
         seconds, peer = run["seconds"], run["peer_seconds"]
-        beside = [f"{peer:.3g}", f"{peer / seconds:.1f}×"] if peer else ["", ""]
-        return [work, f"{seconds:.3g}", run["peak_mb"], *beside]
+        return [work, f"{seconds:.3g}", run["peak_mb"], f"{peer:.3g}", f"{peer / seconds:.1f}×"]
 
     rows = (row(work, run) for work, run in recorded("speed").items())
     return markdown(["work", "seconds", "peak MB", "peer's seconds", "peer's time over ours"], rows)

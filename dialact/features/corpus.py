@@ -64,9 +64,8 @@ class Corpus:
     @cached_property
     def speaker_share(self) -> NDArray[np.float64]:
         """The share of its dialogue's turns that each turn's speaker has."""
-        own = np.where(
-            self.speaker < 0, len(self) + self.dialogue, self.speaker
-        )  # unnamed turns count as one speaker's
+        # A dialogue's unnamed turns count as one speaker's.
+        own = np.where(self.speaker < 0, len(self) + self.dialogue, self.speaker)
         return np.bincount(own)[own] / np.bincount(self.dialogue)[self.dialogue]
 
     @property

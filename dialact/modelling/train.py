@@ -86,9 +86,9 @@ def fit(
     reading, scope = replace(reading_for(label_column, codebook), unit=unit), Scope(only_roles=listed(only_roles))
     examples = find_examples(open_coding(turns, reading, scope), ignore, device, rows)
     stop_on = None if validation is None else find_examples(open_coding(validation, reading, scope), (), device, rows)
-    method = "linear" if best else method or fitting.method_for(examples.coding)
-    if best:  # the codebook's encoder gives way to an option, as ever
-        settings = {**(settings or {}), "encoder": fitting.encoder_for(examples)}
+    if best:  # the codebook's method and encoder give way to an option, as ever
+        method, settings = "linear", {**(settings or {}), "encoder": fitting.encoder_for(examples)}
+    method = method or fitting.method_for(examples.coding)
     recipe = fitting.choose_recipe(examples, method, settings or {}, stop_on, role_limits)
     unit = unit or infer_unit(examples.dataset, examples.rows)
 
