@@ -6,6 +6,7 @@ python benchmarks/sscon.py CORPORA ablation
 python benchmarks/sscon.py CORPORA accurate
 python benchmarks/sscon.py CORPORA paper
 python benchmarks/sscon.py CORPORA time      # one run from an empty cache, on a quiet machine
+python benchmarks/sscon.py CORPORA time-lm   # the same with --lm, on the whole training file
 """
 
 import argparse
@@ -21,8 +22,10 @@ from pathlib import Path
 
 import pandas as pd
 from protocol import TASKS, draw, first_dialogues, load_split, record
+from speed import DIALACT, timed
 
 import dialact
+from dialact.features.language_model import DEFAULT_LM
 from dialact.modelling.finetune import finetune
 from dialact.store import lms, models
 
@@ -81,6 +84,13 @@ def run_timed(corpora: Path) -> None:
     record("sscon", "time student-4 30 0", {key: round(value) for key, value in figures.items()})
 
 
+def run_timed_lm(corpora: Path) -> None:
+    scheme = ["--label-column", "student_move", "--ignore", "none", "--shots", "30"]
+    command = [DIALACT, "train", corpora / "talkmoves" / "train.csv", *scheme, "--method", "sscon", "--lm", DEFAULT_LM]
+    with tempfile.TemporaryDirectory() as home:
+        record("sscon", "time lm student-4 30 0", timed(command, Path(home), 1))
+
+
 PARTS = {
     "table": lambda corpora: run_cells(corpora, CELLS, ["sscon"]),
     "multi-label": lambda corpora: run_cells(corpora, MULTI_LABEL_CELLS, ["sscon"]),
@@ -88,6 +98,7 @@ PARTS = {
     "accurate": lambda corpora: run_cells(corpora, [("dailydialog", 70)], ["sscon"], "accurate"),
     "paper": run_paper,
     "time": run_timed,
+    "time-lm": run_timed_lm,
 }
 
 if __name__ == "__main__":
