@@ -24,6 +24,7 @@ _NEAR_DUPLICATE = 0.9  # cosine
 _RARE = 6  # examples: a code with fewer is sought out
 _SEEK_EVERY, _SEEK_EVERY_AT_FIRST = 6, 3
 _JITTER = 0.1  # on the margin, so that a round is not spent on one spot of one boundary
+_RARITY_POWER = 0.3
 _FEWEST_TO_FIT = 10
 _TRIALS, _WITNESSES = 8, 2000
 
@@ -96,13 +97,11 @@ class Chooser:
             fitted_on = coded, indicators[:, counts > 0]
             scores, probabilities = self._guesser.guess(*fitted_on)
             second, best = np.sort(scores, axis=1)[:, -2:].T
-            for code, own, count in zip(learnt, scores.T, counts[counts > 0], strict=True):
-                if count < _RARE:
-                    leads[code] = own - np.where(own == best, second, best)
+            ahead = scores.T - np.where(best == scores.T, second, best)  # each code, of its best rival
+            leads |= {code: own for code, own, n in zip(learnt, ahead, counts[counts > 0], strict=True) if n < _RARE}
             guesses, every = pd.DataFrame(probabilities, self._rows, learnt), _SEEK_EVERY
-            closeness = second - best - _JITTER * self._random.random(len(best))
             # Where codes do not exclude each other, a close call between two is no sign of doubt.
-            usual = self._varied(batch, coded) if self._multi_label else batch.best(closeness)
+            usual = self._varied(batch, coded) if self._multi_label else self._close_calls(batch, ahead)
             basis = f"Chosen by a quick model fitted on {len(coded):,} coded turns"
             basis += f", seeking more of: {', '.join(leads)}." if leads else "."
 
@@ -132,6 +131,14 @@ class Chooser:
         places = np.flatnonzero(np.isin(self._rows, among))
         likeness = self._vectors[places] @ self._vectors[np.searchsorted(self._rows, row)]
         return self._rows[places[np.argsort(-likeness, kind="stable")[:most]]]
+
+    def _close_calls(self, batch: "_Batch", ahead: Floats) -> Iterator[int]:
+        """A code is drawn, and then its closest call. Those of the whole corpus are nearly all between common codes."""
+        jitter = _JITTER * self._random.random(ahead.shape[1])
+        calls = [batch.best(-np.abs(own) - jitter) for own in ahead]
+        chances = ((ahead > 0).sum(axis=1) + 1.0) ** -_RARITY_POWER
+        while True:
+            yield next(calls[self._random.choice(len(calls), p=chances / chances.sum())])
 
     def _varied(self, batch: "_Batch", coded: Rows) -> Iterator[int]:
         """Of a few random turns, the one that best stands for those unlike any taken: typical, and not a repeat."""
