@@ -1,6 +1,7 @@
 """Punctuation for a transcript that has none, as the talk that a model learnt from would have had it."""
 
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from typing import Self
 
@@ -11,7 +12,7 @@ from safetensors.numpy import load_file, save_file
 from dialact.data.table import Mask, Rows
 from dialact.features.corpus import NO_TURN, Corpus
 from dialact.features.style import bare_dialogues, style_of
-from dialact.features.words import Words
+from dialact.features.words import Words, paired
 from dialact.stats.logistic import sigmoid
 from dialact.stats.scores import Floats
 
@@ -25,7 +26,7 @@ _STEPS, _RATE, _PENALTY = 30, 0.5, 2.0
 
 @dataclass(frozen=True)
 class Marks:
-    """A logistic regression that tells questions by their hashed words, and by who speaks next. It needs no codes."""
+    """A logistic regression that tells questions by their hashed words, and by the turns around. It needs no codes."""
 
     weights: NDArray[np.float32]
     punctuated: Floats  # the share of turns that had any mark
@@ -89,11 +90,26 @@ def in_bare(corpus: Corpus, rows: Rows, punctuated: float) -> Mask:
 
 
 def _cues(corpus: Corpus, rows: Rows) -> tuple[Rows, Rows]:
-    """Each cue's turn, as a place among the rows, and its bucket."""
-    after, words = corpus.after[rows], Words(corpus, rows, marks=False)
-    answered = corpus.speaker_changed[after] & (after != NO_TURN)
-    setting = (
-        8 * (corpus.speaker_share[rows] > 0.5) + 4 * answered + np.log2(words.count(rows) + 1).clip(0, 3).astype(int)
+    """Each cue's turn, as a place among the rows, and its bucket. A word tells more with what follows its turn."""
+    before, after = corpus.before[rows], corpus.after[rows]
+    words = Words(corpus, np.concatenate([rows, before, after]), marks=False)
+    answers, answered = corpus.speaker_changed[rows], corpus.speaker_changed[after] & (after != NO_TURN)
+    length, length_before, length_after = (
+        np.log2(words.count(near) + 1).clip(0, 4).astype(int) * (near != NO_TURN) for near in (rows, before, after)
     )
+    opening_before, opening_after = (words.edges(near)[0] * (near != NO_TURN) for near in (before, after))
+    pairs = [
+        (length + 5 * answered, corpus.speaker_share[rows] > 0.5),
+        (length + 5 * answers, length_before),
+        (answers, opening_before),
+        (answered, opening_after),
+        (answered, length_after),
+        *product((answered, length), words.edges(rows)),
+    ]
     owner, hashes = words.cues(rows)
-    return np.append(owner, np.arange(len(rows))), np.append((hashes % np.uint64(_BUCKETS)).astype(np.intp), setting)
+    settings = [
+        paired((len(pairs) * fact + number).astype(np.uint64), other.astype(np.uint64) << np.uint64(8))
+        for number, (fact, other) in enumerate(pairs)
+    ]
+    buckets = np.concatenate([hashes, *settings]) % np.uint64(_BUCKETS)
+    return np.append(owner, np.tile(np.arange(len(rows)), len(pairs))), buckets.astype(np.intp)

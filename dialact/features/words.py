@@ -15,6 +15,10 @@ _MIX = 2_654_435_761  # Knuth's multiplier, which spreads pairs of hashes over t
 _QUESTION = crc32(b"?")
 
 
+def paired(first: NDArray[np.uint64], second: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    return ((first * np.uint64(31) + second) * np.uint64(_MIX)) >> np.uint64(16)
+
+
 class Words:
     """The words of some of a corpus's turns. Methods take rows from among those."""
 
@@ -66,10 +70,16 @@ class Words:
         owners, cues = zip(*found, strict=True)
         return np.concatenate(owners), np.concatenate(cues)
 
+    def edges(self, rows: Rows) -> tuple[NDArray[np.uint64], NDArray[np.uint64]]:
+        """The hashes of each turn's first word and of its last; 0 where it has none."""
+        places, hashes = self._places(rows), np.append(self._hashes, np.uint64(0))
+        starts, counts = self._starts[places], self._counts[places]
+        return hashes[np.where(counts, starts, -1)], hashes[np.where(counts, starts + counts - 1, -1)]
+
     def _with_pairs(self, rows: Rows) -> tuple[Rows, NDArray[np.uint64], NDArray[np.uint64]]:
         owner, hashes = self._spell_out(rows)
         previous = np.where(np.diff(owner, prepend=-1) == 0, np.roll(hashes, 1), np.uint64(1))
-        return owner, hashes, ((previous * np.uint64(31) + hashes) * np.uint64(_MIX)) >> np.uint64(16)
+        return owner, hashes, paired(previous, hashes)
 
     def _places(self, rows: Rows) -> Rows:
         return np.searchsorted(self._ids, self._text_id[rows])

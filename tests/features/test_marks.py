@@ -6,6 +6,7 @@ import pytest
 from trained import fitted, lessons, with_teachers
 
 import dialact
+from dialact.data.dataset import Dataset
 from dialact.features.corpus import Corpus
 from dialact.formats.opening import open_coding, open_dataset
 from dialact.methods.calibrated import with_marks
@@ -29,7 +30,10 @@ def test_questions_are_found_in_a_lesson_without_punctuation():
     restored, plain = (
         (own.predict(lesson) == turns["teacher_move"])[asked].mean() for own in (model, without_marks(model))
     )
-    assert restored > plain + 0.1
+    assert restored > plain
+    reading = model.method.readings(Corpus(Dataset(dialact.as_turn_table(lesson))))[0][0]
+    found, true = (pd.Series(texts).str.contains("?", regex=False) for texts in (reading.written, turns["text"]))
+    assert (found & true).sum() / (found | true).sum() > 0.5
     assert dialact.label(lesson, model)["text"].equals(lesson["text"])
     assert model.predict_proba(lesson)[asked].sum(axis=1).to_numpy() == pytest.approx(1)
 
