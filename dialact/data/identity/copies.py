@@ -80,6 +80,8 @@ def is_pasted_twice(dataset: Dataset, dialogue: int) -> bool:
 
 def _copies_in(rows: Rows, texts: np.ndarray) -> list[Rows]:
     """A dialogue, cut where it starts over: most of its telling turns come back, in order, after all of them."""
+    if len(rows) < 2 * _FEWEST_REPEATS:
+        return [rows]
     long = [text for text in texts[rows].tolist() if len(text) >= TELLING]
     if len(long) - len(set(long)) < max(_FEWEST_REPEATS / 2, _VERBATIM * len(long)):
         return [rows]
