@@ -19,11 +19,12 @@ from dialact.data.scheme import code_matrix
 from dialact.features.corpus import Corpus
 from dialact.features.space import Features, thinned
 from dialact.formats.read import as_turn_table
-from dialact.methods.calibration import lean_for, softmax
+from dialact.methods.calibration import lean_for
 from dialact.methods.linear.head import fit_head
 from dialact.methods.linear.ridge import apply
 from dialact.methods.protocol import decide
 from dialact.stats import scores
+from dialact.stats.logistic import softmax
 from dialact.stats.scorecard import scorecard
 
 sys.path.append(str(Path(__file__).parents[1]))

@@ -19,9 +19,10 @@ from dialact.encoders.registry import Vectors, find_encoders
 from dialact.features.corpus import Corpus
 from dialact.features.language import needs_multilingual
 from dialact.features.space import Features
-from dialact.methods.calibration import Floats, fit_inverse_temperature, softmax
+from dialact.methods.calibration import Floats, fit_inverse_temperature
 from dialact.methods.linear.method import LinearSettings
 from dialact.methods.linear.ridge import apply, fit_ridge
+from dialact.stats.logistic import softmax
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,12 @@
 """What an encoder reads for each turn, and which tokens' states make its vector."""
 
-from typing import Any
-
 import numpy as np
 
 from dialact.encoders.batches import Tokens
 from dialact.encoders.registry import Vectors
 
 _WORDS_BEFORE = 14
+_OPENING_TOKENS = 4  # the same in every prompt
 _OWN_PART = "\t"  # never in natural text
 
 
@@ -26,15 +25,19 @@ def tokenise(tokens: Tokens, texts: list[str], kind: str) -> tuple[list[list[int
     return [context + ids for context, ids in zip(contexts, own, strict=True)], np.array([len(ids) for ids in own])
 
 
-def own_weights(length: int, own: np.ndarray) -> Vectors:
-    """As turns × 1 × tokens: what makes the mean of each turn's own."""
-    return ((np.arange(length, 0, -1) <= own[:, None]) / own[:, None]).astype(np.float32)[:, None]
+def pooling_weights(length: int, own: np.ndarray, kind: str) -> Vectors:
+    """As turns × parts × tokens: the means of tokens' states that make a vector's parts.
 
-
-def pooled(states: Any, weights: Any, kind: str) -> list[Any]:
-    """A vector's parts, from arrays or tensors. A causal model's last token is one, as it alone saw the whole turn."""
-    return [(weights @ states)[:, 0], *([states[:, -1]] if kind == "causal" else [])]
+    A causal model's are of the turn's own tokens, of its last, which alone saw the whole turn, and of the turn before.
+    """
+    from_end = np.arange(length, 0, -1)
+    is_own = from_end <= own[:, None]
+    parts = [is_own]
+    if kind == "causal":
+        parts += [is_own & (from_end == 1), ~is_own & (np.arange(length) >= _OPENING_TOKENS)]
+    weights = np.stack(parts, axis=1).astype(np.float32)
+    return weights / weights.sum(axis=2, keepdims=True)
 
 
 def width_of(states: int, kind: str) -> int:
-    return states * (2 if kind == "causal" else 1)
+    return states * (3 if kind == "causal" else 1)

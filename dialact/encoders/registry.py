@@ -37,11 +37,11 @@ class Encoder:
         return hashlib.sha256(repr((astuple(self), device, _RECIPES.get(self.kind, 1))).encode()).hexdigest()[:16]
 
 
-_RECIPES = {"causal": 2}  # raise a kind's whenever its vectors change, so that no stale vector is read
+_RECIPES = {"causal": 3}  # raise a kind's whenever its vectors change, so that no stale vector is read
 # The last layers encode what a turn is about; what it does is clearer lower down, and cheaper to reach.
 NAMED = {
     "fast": [(MINILM, "bert", 2)],
-    "accurate": [(MINILM, "bert", 2), (SMOLLM, "causal", 15)],
+    "accurate": [(MINILM, "bert", 5), (SMOLLM, "causal", 15)],
     "multilingual": [(MULTILINGUAL, "bert", 4)],
 }
 

@@ -9,7 +9,7 @@ import torch
 from dialact.encoders.batches import Tokens, equal_lengths
 from dialact.encoders.precision import half_precision
 from dialact.encoders.pretrained import load_transformer, locate
-from dialact.encoders.prompts import own_weights, pooled, tokenise, width_of
+from dialact.encoders.prompts import pooling_weights, tokenise, width_of
 from dialact.encoders.registry import Encoder, Vectors, tuned_weights
 
 
@@ -40,9 +40,8 @@ class TorchEncoder:
             for positions, ids in equal_lengths(sequences, 8192):
                 with half_precision(device.type):
                     states = self._model(torch.from_numpy(ids).to(device)).last_hidden_state.float()
-                weights = torch.from_numpy(own_weights(ids.shape[1], own[positions])).to(device)
-                parts = pooled(states, weights, self._kind)
-                vectors[positions] = torch.hstack(parts).cpu().numpy()
+                weights = torch.from_numpy(pooling_weights(ids.shape[1], own[positions], self._kind)).to(device)
+                vectors[positions] = (weights @ states).flatten(1).cpu().numpy()
                 advance(len(positions))
         return vectors
 

@@ -10,6 +10,7 @@ from dialact.data.table import Rows
 from dialact.encoders.registry import Encoder, Vectors
 from dialact.features.bags import Bags
 from dialact.features.corpus import NO_TURN, Corpus
+from dialact.features.exchange import company, echo
 from dialact.features.signs import signs_in
 from dialact.features.structure import context_rows, structure
 from dialact.features.words import Words
@@ -18,6 +19,7 @@ KINDS = WORDS, NEIGHBOURS, STRUCTURE = "words", "neighbours", "structure"
 
 _BUCKETS = 2048
 _ROWS_AT_ONCE = 512
+_SHARE_SPREAD = 0.3  # between two speakers, shares of 0.45 and 0.55 differ by chance alone
 
 
 @dataclass(frozen=True)
@@ -25,13 +27,14 @@ class Block:
     weight: float  # its length in the feature vector, relative to the turn's own embedding
     kind: str
     make: Callable[["_Turns"], Vectors]
+    least_spread: float = 1e-6  # a feature that varies less is not blown up to match the others
 
 
 BLOCKS = {
     "turn": Block(1.0, WORDS, lambda turns: turns.encoded(turns.rows)),
     "before": Block(0.4, NEIGHBOURS, lambda turns: turns.near(turns.corpus.before, turns.encoded)),
     "after": Block(0.35, NEIGHBOURS, lambda turns: turns.near(turns.corpus.after, turns.encoded)),
-    "structure": Block(0.5, STRUCTURE, lambda turns: turns.structure(turns.encoded)),
+    "structure": Block(0.55, STRUCTURE, lambda turns: turns.structure(turns.encoded), _SHARE_SPREAD),
     "words": Block(0.9, WORDS, lambda turns: turns.source.words.ngrams(turns.rows, _BUCKETS)),
     "bag": Block(0.6, WORDS, lambda turns: turns.bagged(turns.rows)),
     "peak": Block(0.5, WORDS, lambda turns: turns.source.bags.peak(turns.rows)),
@@ -39,13 +42,19 @@ BLOCKS = {
     "ending": Block(0.35, WORDS, lambda turns: turns.source.bags.ending(turns.rows)),
     "bag before": Block(0.4, NEIGHBOURS, lambda turns: turns.near(turns.corpus.before, turns.bagged)),
     "bag after": Block(0.35, NEIGHBOURS, lambda turns: turns.near(turns.corpus.after, turns.bagged)),
-    "bag structure": Block(0.6, STRUCTURE, lambda turns: turns.structure(turns.bagged)),
+    "bag structure": Block(0.65, STRUCTURE, lambda turns: turns.structure(turns.bagged), _SHARE_SPREAD),
+    "echo": Block(0.42, STRUCTURE, lambda turns: echo(turns.corpus, turns.rows, turns.source.words)),
+    "company": Block(
+        0.72, STRUCTURE, lambda turns: company(turns.corpus, turns.rows, turns.source.words), _SHARE_SPREAD
+    ),
     "act": Block(1.3, WORDS, lambda turns: turns.read[0]),
     "close": Block(1.1, WORDS, lambda turns: turns.read[1]),
+    "cue": Block(0.6, NEIGHBOURS, lambda turns: turns.read[2]),
 }
-ENCODED = ("turn", "structure", "before", "after", "words")
-BAGGED = ("turn", "bag structure", "bag before", "bag after", "words", "bag", "peak", "opening", "ending")
-READ = ("act", "close")  # by a second encoder, which is a causal language model
+EXCHANGE = ("echo", "company")
+ENCODED = ("turn", "structure", "before", "after", "words", *EXCHANGE)
+BAGGED = ("turn", "bag structure", "bag before", "bag after", "words", "bag", "peak", "opening", "ending", *EXCHANGE)
+READ = ("act", "close", "cue")  # by a second encoder, which is a causal language model
 
 
 def blocks_for(encoders: tuple[Encoder, ...], wanted: tuple[str, ...] | None = None) -> tuple[str, ...]:
@@ -119,7 +128,7 @@ class _Turns:
 
     @cached_property
     def read(self) -> list[Vectors]:
-        return np.split(self.corpus.vectors(self.source.encoders[1], self.rows), 2, axis=1)
+        return np.split(self.corpus.vectors(self.source.encoders[1], self.rows), len(READ), axis=1)
 
     @cached_property
     def _means(self) -> tuple[Rows, Vectors]:

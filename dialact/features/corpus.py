@@ -47,6 +47,10 @@ class Corpus:
         run_start = np.maximum.accumulate(np.where(self.speaker_changed[order], np.arange(len(turns)), 0))
         self.last_by_other: Rows = np.empty(len(turns), dtype=np.intp)
         self.last_by_other[order] = self.before[order[run_start]]
+        self.turns_since_other: Rows = np.empty(len(turns), dtype=np.intp)
+        self.turns_since_other[order] = np.arange(len(turns)) - run_start + 1
+        self.run_length: Rows = np.empty(len(turns), dtype=np.intp)  # the turns in a row that its speaker has there
+        self.run_length[order] = np.bincount(run_start)[run_start]
 
     def __len__(self) -> int:
         return len(self._dataset)
@@ -67,6 +71,13 @@ class Corpus:
         # A dialogue's unnamed turns count as one speaker's.
         own = np.where(self.speaker < 0, len(self) + self.dialogue, self.speaker)
         return np.bincount(own)[own] / np.bincount(self.dialogue)[self.dialogue]
+
+    @cached_property
+    def largest_share(self) -> NDArray[np.float64]:
+        """For each dialogue, the share of the speaker who has most turns."""
+        largest = np.zeros(len(self.dialogues))
+        np.maximum.at(largest, self.dialogue, self.speaker_share)
+        return largest
 
     @property
     def written(self) -> NDArray[np.object_]:

@@ -21,16 +21,16 @@ def structure(corpus: Corpus, rows: Rows, vectors_of: Callable[[Rows], Vectors],
     unnamed = corpus.speaker[rows] < 0
     columns = [before == NO_TURN, after == NO_TURN]
     for near in (rows, before, after):
-        columns += _where_known(near != NO_TURN, np.log1p(words.count(near)), words.asks(near))
-        columns += _where_known((near != NO_TURN) & ~unnamed, corpus.speaker_share[near])
-    columns += _where_known(~unnamed, corpus.speaker_changed[rows], corpus.speaker_changed[after] | (after == NO_TURN))
+        columns += where_known(near != NO_TURN, np.log1p(words.count(near)), words.asks(near))
+        columns += where_known((near != NO_TURN) & ~unnamed, corpus.speaker_share[near])
+    columns += where_known(~unnamed, corpus.speaker_changed[rows], corpus.speaker_changed[after] | (after == NO_TURN))
     own = vectors_of(rows)
     for near in (before, other):
-        columns += _where_known(near != NO_TURN, _cosine(own, vectors_of(near)), *words.shared(rows, near))
+        columns += where_known(near != NO_TURN, _cosine(own, vectors_of(near)), *words.shared(rows, near))
     return np.column_stack(columns).astype(np.float32)
 
 
-def _where_known(known: np.ndarray, *columns: np.ndarray) -> list[np.ndarray]:
+def where_known(known: np.ndarray, *columns: np.ndarray) -> list[np.ndarray]:
     return [np.where(known, column, np.nan) for column in columns]
 
 

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from dialact.stats.logistic import sigmoid
+from dialact.stats.logistic import sigmoid, softmax
 from dialact.stats.minimising import minimise
 
 Floats = NDArray[np.float64]
@@ -17,11 +17,6 @@ HALFWAY = 0.5
 
 _FACTORS = np.geomspace(0.05, 60, 60)
 _SLOPE_PENALTY, _OFFSET_PENALTY, _LEAST_SLOPE = 10.0, 2.0, 0.05
-
-
-def softmax(scores: Floats) -> Floats:
-    raised = np.exp(scores - scores.max(axis=-1, keepdims=True))
-    return raised / raised.sum(axis=-1, keepdims=True)
 
 
 def to_probabilities(scores: Floats, multi_label: bool) -> Floats:

@@ -90,7 +90,7 @@ class _Planner:
     ) -> Plan | None:
         """A method that trains a network on this many turns, after so many seconds of reading; if there is time."""
         usual, each_fit = method_settings(method, {}), (self._left() - reading) / (1 + bool(self.folds))
-        shown = min(usual.most_examples, usual.epochs * turns, int(each_fit / step))
+        shown = min(usual.examples_from(turns), int(each_fit / step))
         if shown < _LEAST_SHOWN:
             return None
         recipe = self._recipe(method, encoder, most_examples=shown, most_seconds=round(each_fit / _PLANNED), **changes)

@@ -8,6 +8,7 @@ from conftest import SAMPLES
 import dialact
 from dialact.data.dataset import Dataset
 from dialact.encoders import vector_cache
+from dialact.encoders.pretrained import locate
 from dialact.encoders.prompts import in_context
 from dialact.encoders.registry import find_encoder
 from dialact.encoders.runtimes import on_cpu, runtime
@@ -75,6 +76,26 @@ def test_the_accurate_encoder(cli, samples):
     vectors, exact = runtime(encoder, "cpu").encode(texts, quietly), TorchEncoder(encoder, "cpu").encode(texts, quietly)
     assert cosines(vectors - exact.mean(axis=0), exact - exact.mean(axis=0)).min() > 0.9
     assert np.array_equal(runtime(encoder, "cpu").encode(texts[3:4], quietly)[0], vectors[3])
+
+
+def test_a_causal_vector_is_the_turns_mean_its_last_state_and_the_mean_of_the_turn_before():
+    import torch
+    from transformers import AutoModel, AutoTokenizer
+
+    encoder = find_encoder("accurate")
+    folder = locate(encoder.model)[0]
+    split = AutoTokenizer.from_pretrained(folder)
+    opening, before, own = (
+        split(part)["input_ids"] for part in ("A conversation.\n", '"Why?"\nReply: "', 'It is even."')
+    )
+    with torch.no_grad():
+        model = AutoModel.from_pretrained(folder, dtype=torch.float32)
+        states = model(torch.tensor([opening + before + own]), output_hidden_states=True).hidden_states[encoder.layers][
+            0
+        ]
+    expected = torch.cat([states[-len(own) :].mean(0), states[-1], states[len(opening) : -len(own)].mean(0)])
+    vector = TorchEncoder(encoder, "cpu").encode([in_context("Why?", "It is even.", True)], quietly)[0]
+    assert vector == pytest.approx(expected.numpy(), abs=0.01)
 
 
 @pytest.mark.parametrize("name", ["fast", "accurate"])

@@ -81,3 +81,8 @@ def test_multi_label_is_learnt_or_refused_by_name(method, lessons):
     labelled = dialact.label(turns, model, probabilities=True)
     is_long = turns["label"].str.contains("long")
     assert labelled["label_p_long"][is_long].mean() > labelled["label_p_long"][~is_long].mean()
+
+
+def test_a_transformer_takes_enough_steps_on_few_examples(lessons):
+    turns, truth, unseen = lessons
+    assert (dialact.fit(turns, method="transformer", score=False).predict(turns) == truth)[unseen].mean() > 0.7

@@ -63,8 +63,7 @@ class Sketches:
     def _features(self) -> Features:
         basis = self._basis
         encoders = find_encoders(_text(basis["encoder"]))
-        blocks = blocks_for(encoders)
-        return Features(encoders, blocks, basis["mean"], basis["spread"], basis["weight"], _text(basis["signs"]))
+        return Features.of(encoders, blocks_for(encoders), _text(basis["signs"]), basis)
 
     def _fit(self, sample: Rows, encoder: str | None) -> dict[str, np.ndarray]:
         positions = thinned(np.flatnonzero(np.isin(self._collection.dialogue, sample)), _ROWS_TO_FIT)
@@ -77,8 +76,11 @@ class Sketches:
         directions = np.random.default_rng(0).standard_normal((matrix.shape[1], WIDTH), dtype=np.float32)
         for _ in range(3):
             directions = np.linalg.qr(matrix.T @ (matrix @ directions))[0]
-        scales = {name: getattr(features, name) for name in ("mean", "spread", "weight")}
-        return scales | {"directions": directions, "encoder": _array(encoder), "signs": _array(features.signs)}
+        return features.arrays() | {
+            "directions": directions,
+            "encoder": _array(encoder),
+            "signs": _array(features.signs),
+        }
 
     def _sketch(self, wordings: list[str]) -> Iterator[bytes]:
         collection, basis, features = self._collection, self._basis, self._features()

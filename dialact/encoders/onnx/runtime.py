@@ -13,7 +13,7 @@ import onnxruntime
 from dialact.encoders.batches import Tokens, equal_lengths
 from dialact.encoders.device import thread_count
 from dialact.encoders.onnx.files import GRAPH, TOKENIZER, DamageError, WordTable
-from dialact.encoders.prompts import own_weights, pooled, tokenise, width_of
+from dialact.encoders.prompts import pooling_weights, tokenise, width_of
 from dialact.encoders.registry import Encoder, Vectors
 from dialact.store.atomic import drafting, flush
 from dialact.store.cache import exporting
@@ -92,8 +92,8 @@ class _Export:
         sequences, own = self.tokenise(texts)
 
         def run(positions: list[int], ids: np.ndarray) -> None:
-            weights = own_weights(ids.shape[1], own[positions])
-            vectors[positions] = np.hstack(pooled(self._session.states(words[ids]), weights, self._kind))
+            weights = pooling_weights(ids.shape[1], own[positions], self._kind)
+            vectors[positions] = (weights @ self._session.states(words[ids])).reshape(len(ids), -1)
 
         in_batches(sequences, run, advance)
         return vectors

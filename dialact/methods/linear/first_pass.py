@@ -14,13 +14,14 @@ from dialact.features.corpus import Corpus
 from dialact.features.space import Features, thinned
 from dialact.methods.calibration import Floats
 from dialact.methods.doubt import Doubt
-from dialact.methods.linear.ridge import apply
+from dialact.methods.linear.ridge import apply, imitate
 
 _FILE = "first_pass.safetensors"
 _LEAST_TURNS, _MOST_TURNS = 300, 1300
 _PENALTY = 0.3
-# Of the turns, passed on. The language model changes many more answers than the encoder's layers do.
-_TO_ENCODE, _TO_READ = 0.25, 0.5
+# Of the turns, passed on. The language model changes more answers than the encoder's layers do, and most where a turn
+# may have several codes.
+_TO_ENCODE, _TO_READ, _TO_READ_MULTI_LABEL = 0.25, 0.35, 0.5
 
 
 @dataclass(frozen=True)
@@ -36,17 +37,14 @@ class FirstPass:
         cls, features: Features, costly: Mask, typical: Vectors, head: Floats, lean: Floats, multi_label: bool
     ) -> Self | None:
         """From the features of typical turns, coded or not."""
-        if not costly.any() or len(typical) < _LEAST_TURNS:
+        if not costliest(features.blocks) or len(typical) < _LEAST_TURNS:
             return None
         typical = thinned(typical, _MOST_TURNS)
-        cheap, added = (
-            np.compress(~costly, typical, axis=1),
-            np.compress(costly, typical, axis=1) @ head[:-1][costly].astype(np.float32),
-        )
-        gram = cheap @ cheap.T + _PENALTY * np.eye(len(cheap), dtype=np.float32)
-        stand_in = cheap.T @ np.linalg.solve(gram, (added - added.mean(axis=0)).astype(np.float32))
-        coefficients = np.vstack([head[:-1][~costly] + stand_in, head[-1] + added.mean(axis=0)])
-        share = _TO_READ if costliest(features.blocks) == READ else _TO_ENCODE
+        cheap = np.compress(~costly, typical, axis=1)
+        added = np.compress(costly, typical, axis=1) @ head[:-1][costly].astype(np.float32)
+        coefficients = head[np.append(~costly, True)] + imitate(cheap, added, _PENALTY)
+        to_read = _TO_READ_MULTI_LABEL if multi_label else _TO_READ
+        share = to_read if costliest(features.blocks) == READ else _TO_ENCODE
         doubt = Doubt.about(share, apply(coefficients.astype(np.float32), cheap), lean, multi_label)
         return cls(features.without_costliest(costly), coefficients, doubt)
 

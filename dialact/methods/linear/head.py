@@ -14,7 +14,6 @@ from dialact.methods.calibration import (
     Mask,
     Scaling,
     shares_of,
-    softmax,
     telling,
     to_probabilities,
     to_scores,
@@ -24,6 +23,7 @@ from dialact.methods.linear.draw import guess_draw
 from dialact.methods.linear.evidence import estimate_shares, fit_evidence
 from dialact.methods.linear.ridge import apply, fit_ridge
 from dialact.methods.protocol import AUTO, BY_CODE, HARD, LEAST_POOL, Probabilities
+from dialact.stats.logistic import softmax
 
 _MOST_CHECKED = 6000  # examples to calibrate on
 _MOST_TO_SELF_TRAIN = 1000  # examples; with more, pseudo-labels add nothing

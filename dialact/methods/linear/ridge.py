@@ -47,5 +47,12 @@ def fit_ridge(
     return coefficients, targets[checked] - errors
 
 
+def imitate(features: Vectors, scores: np.ndarray, penalty: float) -> Floats:
+    """Coefficients that give these turns about these scores. The features are centred, and outnumber the turns."""
+    gram = features @ features.T + penalty * np.eye(len(features), dtype=np.float32)
+    usual = scores.mean(axis=0)
+    return np.vstack([features.T @ np.linalg.solve(gram, (scores - usual).astype(np.float32)), usual])
+
+
 def apply(coefficients: Floats, features: np.ndarray) -> Floats:
     return features @ coefficients[:-1] + coefficients[-1]

@@ -10,8 +10,9 @@ from dialact.data.table import Rows
 from dialact.encoders.batches import equal_lengths
 from dialact.features.corpus import NO_TURN, Corpus
 from dialact.features.space import Features
-from dialact.methods.calibration import Floats, softmax
+from dialact.methods.calibration import Floats
 from dialact.methods.protocol import Probabilities, Task
+from dialact.stats.logistic import softmax
 
 UNCODED = -1
 BLOCK, MARGIN = 64, 16

@@ -52,7 +52,7 @@ class Distilled(Method):
         )
         assert teacher.reference
         lean = lean_for(teacher.reference.probabilities, task.multi_label)
-        size = min(settings.most_examples, settings.epochs * (len(task.rows) + len(task.pool)))
+        size = settings.examples_from(len(task.rows) + len(task.pool))
         shown = Curriculum.from_teacher(task, teacher.scores(task.corpus, task.pool), lean, size)
         student = Transformer.taught(task, shown, settings)
         typical = student.scores(task.corpus, thinned(task.pool if len(task.pool) else task.rows, _TURNS_FOR_DOUBT))

@@ -14,6 +14,7 @@ from dialact.data.table import Rows
 from dialact.encoders.registry import TUNED_LAYOUT, TUNED_WEIGHTS, Encoder, Vectors, find_encoders
 from dialact.encoders.runtimes import on_cpu
 from dialact.errors import InputError
+from dialact.features.blocks import EXCHANGE
 from dialact.features.corpus import Corpus
 from dialact.features.space import Features
 from dialact.methods.calibration import Floats
@@ -61,7 +62,7 @@ class Transformer(Method):
             raise _untunable(settings.encoder)
         held = _to_hold_out(task)
         rest = replace(task, rows=np.delete(task.rows, held), targets=np.delete(task.targets, held, 0))
-        size = min(settings.most_examples, settings.epochs * len(rest.rows))
+        size = settings.examples_from(len(rest.rows))
         model = cls.taught(task, Curriculum.of_codes(rest, size), settings)
         if len(held):
             model.held_out = model.scores(task.corpus, task.rows[held]), task.targets[held]
@@ -72,7 +73,7 @@ class Transformer(Method):
         from dialact.methods.transformer.network import learn
 
         base = tunable(settings.encoder)
-        features = Features.fit(task.corpus, shown.rows, settings.encoder, ("bag structure",))
+        features = Features.fit(task.corpus, shown.rows, settings.encoder, ("bag structure", *EXCHANGE))
         features.weight[len(features.weight) - len(features.signs) :] *= _SIGN_GAIN
         model = cls(replace(base, layers=settings.layers), features, {})
         model._weights = learn(task, shown, model._encoder, features, model._tokens, settings)

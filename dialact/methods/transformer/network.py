@@ -105,8 +105,8 @@ def _start(encoder: Encoder, features: Features, task: Task) -> TunedNetwork:
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(task.seed)
         network = TunedNetwork(encoder, len(features.mean), len(task.codes))
-    # Signs come in loud, so chance weights on them would drown what is learnt.
-    network.head.weight.data[:, network.head.in_features - len(features.signs) :] = 0
+    # Signs and rare echoes come in loud, so chance weights on them would drown what is learnt.
+    network.head.weight.data[:, -len(features.mean) :] = 0
     return network
 
 
