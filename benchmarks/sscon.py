@@ -3,6 +3,7 @@
 python benchmarks/sscon.py CORPORA table
 python benchmarks/sscon.py CORPORA multi-label
 python benchmarks/sscon.py CORPORA ablation
+python benchmarks/sscon.py CORPORA quick
 python benchmarks/sscon.py CORPORA accurate
 python benchmarks/sscon.py CORPORA paper
 python benchmarks/sscon.py CORPORA time      # one run from an empty cache, on a quiet machine
@@ -32,6 +33,7 @@ from dialact.store import lms, models
 CELLS = [(name, shots) for name in ("student-4", "dailydialog") for shots in (10, 30, 70)]
 MULTI_LABEL_CELLS = [("dstc2_user", 0.01), ("dstc2_user", 0.1)]
 ABLATION_CELLS = [(name, shots) for name, shots in CELLS if shots != 30]
+VARIANTS = {"fast": {}, "quick": {"preset": "quick"}, "accurate": {"encoder": "accurate"}}
 SEEDS = (0, 1, 2)
 PAPER_DIALOGUES = {"train": 200, "dev": 30, "test": 120}  # the first of each split
 PAPER_MINUTES = 3
@@ -45,16 +47,14 @@ def scores(name: str, drawn: pd.DataFrame, test: pd.DataFrame, **options) -> dic
     return figures | {"turns": card["turns"], "kept_round": model.manifest.details.get("kept_round")}
 
 
-def run_cells(corpora: Path, cells: list[tuple[str, float]], methods: list[str], encoder: str = "fast") -> None:
+def run_cells(corpora: Path, cells: list[tuple[str, float]], methods: list[str], variant: str = "fast") -> None:
     split = cache(lambda name, part: load_split(corpora, name, part))
     for name, shots in cells:
         for seed in SEEDS:
             drawn = draw(split(name, "train"), name, shots, seed)
             for method in methods:
-                figures = scores(
-                    name, drawn, split(name, "test"), method=method, seed=seed, settings={"encoder": encoder}
-                )
-                record("sscon", f"{method} {encoder} {name} {shots} {seed}", figures)
+                figures = scores(name, drawn, split(name, "test"), method=method, seed=seed, settings=VARIANTS[variant])
+                record("sscon", f"{method} {variant} {name} {shots} {seed}", figures)
 
 
 def run_paper(corpora: Path) -> None:
@@ -95,6 +95,7 @@ PARTS = {
     "table": lambda corpora: run_cells(corpora, CELLS, ["sscon"]),
     "multi-label": lambda corpora: run_cells(corpora, MULTI_LABEL_CELLS, ["sscon"]),
     "ablation": lambda corpora: run_cells(corpora, ABLATION_CELLS, ["prototype", "xgboost", "self-training"]),
+    "quick": lambda corpora: run_cells(corpora, CELLS, ["sscon"], "quick"),
     "accurate": lambda corpora: run_cells(corpora, [("dailydialog", 70)], ["sscon"], "accurate"),
     "paper": run_paper,
     "time": run_timed,

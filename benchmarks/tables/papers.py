@@ -42,11 +42,11 @@ def sscon() -> str:
             task,
             shots if shots > 1 else f"{shots:.0%}",
             "{:.3f} ± {:.3f}".format(*paper),
-            *(mean(starting("sscon", "sscon", encoder, task, shots)) for encoder in ("fast", "accurate")),
+            *(mean(starting("sscon", "sscon", encoder, task, shots)) for encoder in ("fast", "quick", "accurate")),
         ]
         for (task, shots), paper in SSCON_PAPER.items()
     )
-    return markdown(["Task", "Shots", "Paper", "`sscon`", "With `--encoder accurate`"], rows)
+    return markdown(["Task", "Shots", "Paper", "`sscon`", "`--preset quick`", "`--encoder accurate`"], rows)
 
 
 def ablation() -> str:

@@ -21,7 +21,10 @@ def _changes(
         str | None,
         Option(metavar="HOW", help="How the coded turns were drawn: random, hard or by-code. Default: guessed."),
     ] = None,
-    preset: Annotated[str | None, Option(metavar="paper", help="The paper's own input, sizes and settings.")] = None,
+    preset: Annotated[
+        str | None,
+        Option(metavar="NAME", help="paper: the paper's own settings. quick: sscon without its slow teacher."),
+    ] = None,
     lm: Annotated[
         str | None, Option(metavar="NAME", help="sscon: add this language model's view of each turn.")
     ] = None,

@@ -16,13 +16,13 @@ from dialact.methods.linear.ridge import apply
 from dialact.methods.protocol import Settings, Task
 from dialact.methods.sscon.method import Staged
 from dialact.methods.sscon.perceptron import unit
-from dialact.methods.sscon.settings import PAPER, StageOneSettings
+from dialact.methods.sscon.settings import StageOneSettings, presets_of
 from dialact.methods.sscon.stages import OneStage
 
 
 class SelfTraining(Staged):
     kind = OneStage
-    presets: ClassVar[dict[str, Any]] = {"default": StageOneSettings(), "paper": replace(StageOneSettings(), **PAPER)}
+    presets: ClassVar[dict[str, Any]] = presets_of(StageOneSettings())
 
 
 class XGBoost(Staged):

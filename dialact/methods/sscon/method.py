@@ -1,6 +1,6 @@
 """SSCon (Kumaran et al., 2023): self-training in which a contrastive encoder stands between two classifiers."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -14,7 +14,7 @@ from dialact.features.language_model import LanguageModel
 from dialact.methods.calibration import HALFWAY, Floats, lean_for
 from dialact.methods.protocol import LEAST_POOL, Method, Reference, Task
 from dialact.methods.sscon.rounds import best_round
-from dialact.methods.sscon.settings import PAPER, SSConSettings, StageOneSettings
+from dialact.methods.sscon.settings import SSConSettings, StageOneSettings, presets_of
 from dialact.methods.sscon.stage_input import StageFeatures, slices
 from dialact.methods.sscon.stages import Stages, ThreeStages
 
@@ -55,11 +55,20 @@ class Staged(Method):
         details["input_width"] = run.coded.inputs.values.shape[1]
         if lm:
             details |= {"lm": lm.name, "lm_revision": lm.revision, "derived_from_corpus": lm.adapted}
+        if teacher := run.features.teacher:
+            details["taught_by"] = [asdict(encoder) for encoder in teacher.features.encoders]
         bias, reference = run.bias, None
         if run.head:  # the stages learn from answers that lean, but their scores must not
             bias = bias - lean_for(run.head.typical, task.multi_label)
             reference = Reference(run.head.draw, task.pool, run.head.typical, run.head.shares)
-        return cls(run.features, outcome.stages, np.array([outcome.inverse_temperature]), bias, reference, details)
+        return cls(
+            replace(run.features, teacher=None),
+            outcome.stages,
+            np.array([outcome.inverse_temperature]),
+            bias,
+            reference,
+            details,
+        )
 
     def scores(self, corpus: Corpus, rows: Rows) -> Floats:
         scores = np.vstack([self.stages.scores(self.features.transform(corpus, some)) for some in slices(rows)])
@@ -78,10 +87,7 @@ class Staged(Method):
 
 class SSCon(Staged):
     kind = ThreeStages
-    presets: ClassVar[dict[str, Any]] = {
-        "default": SSConSettings(),
-        "paper": replace(SSConSettings(hidden=384, pairs=6_000_000), **PAPER),
-    }
+    presets: ClassVar[dict[str, Any]] = presets_of(SSConSettings(), hidden=384, pairs=6_000_000)
 
     def around_stage_two(self, corpus: Corpus, rows: Rows) -> tuple[Vectors, Vectors]:
         """These turns as the contrastive encoder gets them, and as it gives them."""

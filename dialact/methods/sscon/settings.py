@@ -1,6 +1,6 @@
 """The settings of SSCon and of the baselines that are made of its parts."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from dialact.encoders.registry import MINILM
@@ -11,6 +11,7 @@ from dialact.methods.protocol import Settings
 @dataclass(frozen=True)
 class StageOneSettings(Settings):
     lm: str | None = None
+    teacher: str | None = "accurate"  # an encoder that the quick one learns from, in training alone
     tuned: bool = True  # our input, weights and prior correction, in place of the paper's
     pool_size: int = 4000
     rounds: int = 3  # at most
@@ -28,9 +29,10 @@ class SSConSettings(StageOneSettings):
     pairs: int = 1_200_000  # in a round, at most
 
 
-PAPER: dict[str, Any] = {
+_PAPER: dict[str, Any] = {
     "encoder": MINILM,
     "lm": DEFAULT_LM,
+    "teacher": None,
     "tuned": False,
     "pool_size": 20_000,
     "rounds": 10,
@@ -38,3 +40,7 @@ PAPER: dict[str, Any] = {
     "trees": 100,
     "depth": 6,
 }
+
+
+def presets_of(default: StageOneSettings, **paper: Any) -> dict[str, Any]:
+    return {"default": default, "quick": replace(default, teacher=None), "paper": replace(default, **_PAPER, **paper)}

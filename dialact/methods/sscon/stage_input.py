@@ -18,6 +18,7 @@ from dialact.methods.calibration import Floats, lean_for, to_probabilities
 from dialact.methods.linear.head import Head, fit_head
 from dialact.methods.protocol import Task
 from dialact.methods.sscon.settings import StageOneSettings
+from dialact.methods.sscon.teacher import Teacher
 
 _FILE = "input.safetensors"
 _COMPONENTS = 128
@@ -59,6 +60,7 @@ class StageFeatures:
     arrays: dict[str, np.ndarray]
     codes: int
     multi_label: bool
+    teacher: Teacher | None = None  # which is not stored
 
     @property
     def encoders(self) -> tuple[Encoder, ...]:
@@ -88,7 +90,7 @@ class StageFeatures:
         if not settings.tuned:
             return plain
         basis = _main_components(plain._wide(corpus, rows), task.seed)
-        return replace(plain, arrays=arrays | {"basis": basis})
+        return replace(plain, arrays=arrays | {"basis": basis}, teacher=Teacher.fit(task, settings))
 
     def with_head(self, task: Task, draw: str) -> tuple[Self, StageInput, Head | None]:
         """These features with the linear view learnt from a task's codes, the coded turns' input, and that head.
@@ -98,14 +100,12 @@ class StageFeatures:
         """
         if "basis" not in self.arrays:
             return self, self.transform(task.corpus, task.rows), None
+        pool = self._wide(task.corpus, task.pool)
         head = fit_head(
-            lambda some: self._wide(task.corpus, task.rows[some]),
-            task.targets,
-            self._wide(task.corpus, task.pool),
-            task.multi_label,
-            draw,
-            rounds=0,
+            lambda some: self._wide(task.corpus, task.rows[some]), task.targets, pool, task.multi_label, draw, rounds=0
         )
+        if self.teacher:
+            head = self.teacher.teach(head, pool, task, draw)
         lean, coefficients = lean_for(head.typical, task.multi_label), head.coefficients.copy()
         coefficients[-1] += lean
         whole = replace(self, arrays=self.arrays | {"head": coefficients, "prior": head.prior + lean})
@@ -131,7 +131,7 @@ class StageFeatures:
         return StageInput(np.hstack(parts, dtype=np.float32), scores[places[0]] - self.prior)
 
     def _wide(self, corpus: Corpus, rows: Rows) -> Vectors:
-        width = len(self.features.mean) + len(self.arrays.get("state_mean", ()))
+        width = self.features.width + len(self.arrays.get("state_mean", ()))
         return np.vstack([np.empty((0, width), dtype=np.float32), *(self._chunks(corpus, rows) if len(rows) else ())])
 
     def _chunks(self, corpus: Corpus, rows: Rows) -> Iterator[Vectors]:

@@ -67,11 +67,14 @@ def _model(name: str, manifest: Manifest | None) -> str:
     if manifest is None:
         return f"Predictions came from the model {name}, whose record is not on this machine."
     data, scores = manifest.data, manifest.scores
-    encoders = " and ".join(_encoder(encoder) for encoder in manifest.encoders)
+    encoders, teachers = (
+        " and ".join(map(_encoder, some)) for some in (manifest.encoders, manifest.details.get("taught_by", ()))
+    )
     versions = ", ".join(f"{library} {version}" for library, version in manifest.libraries.items())
     text = (
         f"Predictions came from the model {name}: {_METHODS.get(manifest.method, f'the method {manifest.method}')}"
-        f"{f', with the encoder {encoders}' * bool(encoders)}. It learnt from "
+        f"{f', with the encoder {encoders}' * bool(encoders)}"
+        f"{f', taught on the uncoded turns by a linear classifier on {teachers}' * bool(teachers)}. It learnt from "
         f"{count(sum(data['examples'].values()), 'hand-coded example')}"
         f"{f' (up to {manifest.shots} of each code)' * bool(manifest.shots)} in a corpus of "
         f"{count(data['turns'], 'turn')} and {count(data['dialogues'], 'dialogue')}, with seed {manifest.seed} "
