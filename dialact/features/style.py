@@ -1,4 +1,4 @@
-"""How talk is written down, in three figures that hold no speech, and where a transcript departs from them."""
+"""How talk is written down, in four figures that hold no speech, and where a transcript departs from them."""
 
 import re
 from itertools import islice
@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dialact.data.table import Rows
-from dialact.features.corpus import Corpus
+from dialact.features.corpus import NO_TURN, Corpus
 from dialact.features.space import thinned
 
 Style = dict[str, float]
 
-_FIGURES = ("punctuated", "questions", "log_words")
+_FIGURES = ("punctuated", "questions", "log_words", "replies")
 _MARK = re.compile(r"[?!。！，、،।]|[.,](?!\d)")
 _UNSPACED = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]{1,2}")
 _SAMPLE, _SAMPLE_OF_DIALOGUE = 2000, 400  # turns
@@ -58,13 +58,13 @@ def _measure(corpus: Corpus, rows: Rows) -> NDArray[np.float64]:
         (bool(_MARK.search(text)), "?" in text, (text if text.isascii() else _UNSPACED.sub(" ", text)).count(" ") + 1)
         for text in corpus.texts(rows)
     ]
-    measured = np.array(figures, dtype=float)
+    measured = np.column_stack([figures, corpus.speaker_changed[rows] & (corpus.before[rows] != NO_TURN)]).astype(float)
     measured[:, 2] = np.log(measured[:, 2])
     return measured
 
 
 def _departure(learnt: Style, measured: NDArray[np.float64]) -> str:
-    turns, (marks, questions, length) = len(measured), measured.mean(axis=0)
+    turns, (marks, questions, length, replies) = len(measured), measured.mean(axis=0)
 
     def lacks(found: float, usual: float) -> bool:
         return found <= usual / 20 and (1 - min(usual, 0.95)) ** turns < _CHANCE
@@ -73,6 +73,8 @@ def _departure(learnt: Style, measured: NDArray[np.float64]) -> str:
         return f"next to no punctuation, where {learnt['punctuated']:.0%} of the turns learnt had some"
     if lacks(questions, learnt["questions"]) and not questions and learnt["questions"] > 2 * _RARE:
         return f"no question marks, where {learnt['questions']:.0%} of the turns learnt had one"
+    if lacks(replies, usual := learnt.get("replies", 0)) and usual > 2 * _RARE:
+        return f"next to no change of speaker, where {usual:.0%} of the turns learnt followed someone else's"
     if turns < _LEAST_TURNS:
         return ""
     if marks > _USUAL and learnt["punctuated"] < _RARE:

@@ -56,6 +56,13 @@ def test_a_lesson_unlike_those_learnt_is_named_and_coded(cli, change, said):
     assert (result.table()["label_predicted"] != "").any()
 
 
+@pytest.mark.parametrize("speaker", ["", "Ida"])
+def test_a_lesson_with_no_change_of_speaker_is_named(cli, speaker):
+    stored()
+    result = cli("label", put("in.csv", lessons(3, 1).assign(speaker=speaker, label="")))
+    assert "next to no change of speaker" in result.err and (result.table()["label"] != "").any()
+
+
 def test_a_few_dozen_wordy_turns_are_no_change_of_unit():
     corpus = Corpus(Dataset(dialact.as_turn_table(pd.DataFrame({"text": ["so " * 4, "so " * 64] * 200}))))
     learnt = {"punctuated": 0, "questions": 0, "log_words": np.log(16 / 4)}
