@@ -158,14 +158,14 @@ def transitions(report: Findings, pairs: Pairs, most: int) -> Grid:
 def speakers(report: Findings, most: int) -> Grid:
     who, mix = report.speakers.who, report.speakers.codes
     rows = [
-        [row["speaker"], _commonest(mix.iloc[place]), f"{row['turns']:,}"]
+        [row["speaker"], _commonest(mix.iloc[place]), f"{row['coded']:,}", f"{row['turns']:,}"]
         + [percent(row[name]) for name in ("turn_share", "word_share")]
         for place, (_, row) in enumerate(who.head(most).iterrows())
     ]
     note = "A speaker is a name, in whichever dialogues it occurs; shares are of those dialogues' talk. "
     note += "" if report.named else "Speakers are numbered; --names names them. "
     kind = "commonest codes" if report.prevalence.hand_coded else "commonest codes, uncorrected"
-    header = ["speaker", kind, "turns", "of turns", "of words"]
+    header = ["speaker", kind, "coded", "turns", "of turns", "of words"]
     return Grid("Speakers", header, rows, note + _rest(len(who), most, "speakers"), 2)
 
 
