@@ -35,7 +35,9 @@ def method_settings(name: str, changes: Mapping[str, Any]) -> Any:
     presets, changes = method_class(name).presets, dict(changes)
     preset = changes.pop("preset", "default")
     if preset not in presets:
-        raise InputError(f"The method {name} has no preset {preset!r}. {choices(preset, presets)}")
+        others = ", ".join(other for other in METHODS if preset in method_class(other).presets)
+        remedy = f"Leave it out, or use a --method that has it: {others}." if others else choices(preset, presets)
+        raise InputError(f"The method {name} has no preset {preset!r}. {remedy}")
     for unknown in changes.keys() - {field.name for field in fields(presets[preset])}:
         raise InputError(
             f"--{unknown.replace('_', '-')} does not apply to the method {name}. Leave it out, or change --method."

@@ -99,6 +99,11 @@ class Method(ABC):
         return HALFWAY
 
     @classmethod
+    def suited(cls, settings: Any, task: Task) -> Any:
+        """Without what this task has no use for, so that the folds that score a model use no more than it did."""
+        return settings
+
+    @classmethod
     @abstractmethod
     def fit(cls, task: Task, settings: Any) -> Self: ...
 

@@ -36,6 +36,9 @@ class Recipe:
     def withheld(self, task: Task) -> Withheld:
         return find_withheld(task) if self.role_limits else {}
 
+    def suited(self, task: Task) -> "Recipe":
+        return replace(self, settings=method_class(self.name).suited(self.settings, task))
+
     def fit(self, task: Task) -> Fitted:
         if self.validation:
             task = replace(task, validation=_in_codes_of(task, self.validation))

@@ -109,6 +109,7 @@ def fit(
         folds = min(_FOLDS, math.ceil(_FOLDS * _ENOUGH_SCORED / len(examples.rows))) * (score and not held_out.any())
         plan = plan_best(recipe, task, deadline, held_out[examples.rows].sum() * score, folds)
         recipe, choice = plan.recipe, {"best": plan.reason}
+    recipe = recipe.suited(task)
     fitted = recipe.fit(task)
     fitted.method.details.update(choice)
     scores = None

@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 
 import dialact
-from dialact.encoders.registry import MINILM, SMOLLM
+from dialact.encoders.registry import MINILM, NAMED, SMOLLM
 from dialact.features.corpus import Corpus
 from dialact.methods.linear.ridge import apply, imitate
+from dialact.methods.sscon.teacher import Teacher
 
 
 @pytest.fixture
@@ -42,6 +43,21 @@ def test_the_teacher_passes_on_its_answers_and_is_never_asked_again(turns, monke
 
 def test_a_small_pool_gets_no_teacher(samples):
     assert "taught_by" not in dialact.fit(samples, method="xgboost", shots=10, score=False).manifest.details
+
+
+def test_folds_get_no_teacher_that_the_model_lacks(turns, monkeypatch):
+    monkeypatch.setattr("dialact.methods.sscon.teacher._MOST_EXAMPLES", (turns["label"] != "").sum() - 1)
+    monkeypatch.setattr(Teacher, "teach", lambda *given: pytest.fail("A fold was taught."))
+    manifest = dialact.fit(turns, method="xgboost").manifest
+    assert manifest.scores and manifest.settings["teacher_encoder"] is None
+
+
+def test_a_missing_teacher_names_the_way_out(cli, turns, monkeypatch):
+    monkeypatch.setitem(NAMED, "accurate", [("./nowhere", "bert", 1)])
+    turns.to_csv("in.csv", index=False)
+    refusal = cli("train", "in.csv", "--method", "xgboost", code=2).err
+    assert "--preset quick" in " ".join(refusal.split("Error")[-1].split())
+    assert "sscon, xgboost, self-training" in " ".join(cli("train", "in.csv", "--preset", "quick", code=2).err.split())
 
 
 def test_the_methods_section_names_the_teacher(cli, turns):

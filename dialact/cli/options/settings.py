@@ -23,7 +23,9 @@ def _changes(
     ] = None,
     preset: Annotated[
         str | None,
-        Option(metavar="NAME", help="paper: the paper's own settings. quick: sscon without its slow teacher."),
+        Option(
+            metavar="NAME", help="paper: the paper's own settings. quick: no slow teacher for sscon and its baselines."
+        ),
     ] = None,
     lm: Annotated[
         str | None, Option(metavar="NAME", help="sscon: add this language model's view of each turn.")

@@ -17,6 +17,7 @@ from dialact.methods.sscon.rounds import best_round
 from dialact.methods.sscon.settings import SSConSettings, StageOneSettings, presets_of
 from dialact.methods.sscon.stage_input import StageFeatures, slices
 from dialact.methods.sscon.stages import Stages, ThreeStages
+from dialact.methods.sscon.teacher import has_teacher
 
 _CALIBRATION = "calibration.safetensors"
 _POOL_TOKENS = 64_000  # for a language model to read; a turn costs it a whole window, however few others there are used
@@ -43,6 +44,10 @@ class Staged(Method):
     @classmethod
     def lean_power(cls, settings: StageOneSettings) -> float:
         return HALFWAY if settings.tuned else 0
+
+    @classmethod
+    def suited(cls, settings: StageOneSettings, task: Task) -> StageOneSettings:
+        return settings if has_teacher(task, settings) else replace(settings, teacher_encoder=None)
 
     @classmethod
     def fit(cls, task: Task, settings: StageOneSettings) -> Self:

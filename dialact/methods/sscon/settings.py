@@ -11,7 +11,7 @@ from dialact.methods.protocol import Settings
 @dataclass(frozen=True)
 class StageOneSettings(Settings):
     lm: str | None = None
-    teacher: str | None = "accurate"  # an encoder that the quick one learns from, in training alone
+    teacher_encoder: str | None = "accurate"  # which the quick one learns from, in training alone
     tuned: bool = True  # our input, weights and prior correction, in place of the paper's
     pool_size: int = 4000
     rounds: int = 3  # at most
@@ -32,7 +32,7 @@ class SSConSettings(StageOneSettings):
 _PAPER: dict[str, Any] = {
     "encoder": MINILM,
     "lm": DEFAULT_LM,
-    "teacher": None,
+    "teacher_encoder": None,
     "tuned": False,
     "pool_size": 20_000,
     "rounds": 10,
@@ -43,4 +43,8 @@ _PAPER: dict[str, Any] = {
 
 
 def presets_of(default: StageOneSettings, **paper: Any) -> dict[str, Any]:
-    return {"default": default, "quick": replace(default, teacher=None), "paper": replace(default, **_PAPER, **paper)}
+    return {
+        "default": default,
+        "quick": replace(default, teacher_encoder=None),
+        "paper": replace(default, **_PAPER, **paper),
+    }

@@ -74,6 +74,7 @@ class StageFeatures:
     @classmethod
     def fit(cls, task: Task, settings: StageOneSettings, lm: LanguageModel | None) -> Self:
         """All that needs no codes."""
+        teacher = Teacher.fit(task, settings)  # first, as its encoder may be missing
         corpus, rows = task.corpus, np.concatenate([task.rows, task.pool])
         features = Features.fit(corpus, rows, settings.encoder, *([] if settings.tuned else [("turn",)]))
         every, rows = rows, thinned(rows, _ROWS_FOR_COMPONENTS)
@@ -90,7 +91,7 @@ class StageFeatures:
         if not settings.tuned:
             return plain
         basis = _main_components(plain._wide(corpus, rows), task.seed)
-        return replace(plain, arrays=arrays | {"basis": basis}, teacher=Teacher.fit(task, settings))
+        return replace(plain, arrays=arrays | {"basis": basis}, teacher=teacher)
 
     def with_head(self, task: Task, draw: str) -> tuple[Self, StageInput, Head | None]:
         """These features with the linear view learnt from a task's codes, the coded turns' input, and that head.

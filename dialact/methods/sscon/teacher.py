@@ -8,6 +8,7 @@ import numpy as np
 from dialact import progress
 from dialact.data.table import Rows
 from dialact.encoders.registry import Vectors
+from dialact.errors import InputError
 from dialact.features.space import Features
 from dialact.methods.linear.head import Head, fit_head
 from dialact.methods.linear.ridge import apply, imitate
@@ -17,6 +18,13 @@ from dialact.methods.sscon.settings import StageOneSettings
 # A small pool can pass on little, and beside many examples it adds little.
 _LEAST_POOL, _MOST_EXAMPLES = 1000, 1000
 _PENALTY = 0.1
+_WAY_OUT = "--preset quick leaves that out."
+
+
+def has_teacher(task: Task, settings: StageOneSettings) -> bool:
+    """Only the quick English encoder has a better one to learn from."""
+    pays = min(len(task.pool), settings.pool_size) >= _LEAST_POOL and len(task.rows) <= _MOST_EXAMPLES
+    return pays and settings.tuned and settings.encoder == "fast" and not settings.lm
 
 
 @dataclass(frozen=True)
@@ -28,16 +36,15 @@ class Teacher:
 
     @classmethod
     def fit(cls, task: Task, settings: StageOneSettings) -> Self | None:
-        """All that needs no codes. Only the quick English encoder has a better one to learn from."""
-        pays = len(task.pool) >= _LEAST_POOL and len(task.rows) <= _MOST_EXAMPLES
-        if not (settings.teacher and pays and settings.encoder == "fast" and not settings.lm):
+        """All that needs no codes."""
+        if not (name := settings.teacher_encoder) or not has_teacher(task, settings):
             return None
-        progress.note(
-            f"The {settings.teacher} encoder reads {len(task.pool):,} uncoded turns, to teach the quick one. "
-            "--preset quick leaves that out."
-        )
+        progress.note(f"The {name} encoder reads {len(task.pool):,} uncoded turns, to teach the quick one. {_WAY_OUT}")
         rows = np.concatenate([task.rows, task.pool])
-        features, matrix = Features.fit_transform(task.corpus, rows, rows, settings.teacher)
+        try:
+            features, matrix = Features.fit_transform(task.corpus, rows, rows, name)
+        except InputError as error:
+            raise InputError(f"{error} It is part of the {name} encoder, which teaches. {_WAY_OUT}") from error
         return cls(features, task.rows, *np.split(matrix, [len(task.rows)]))
 
     def teach(self, pupil: Head, pool: Vectors, task: Task, draw: str) -> Head:
