@@ -19,7 +19,8 @@ KINDS = WORDS, NEIGHBOURS, STRUCTURE = "words", "neighbours", "structure"
 
 _BUCKETS = 2048
 _ROWS_AT_ONCE = 512
-_SHARE_SPREAD = 0.3  # between two speakers, shares of 0.45 and 0.55 differ by chance alone
+# Most of structure is shares and flags from 0 to 1. Between two speakers, shares of 0.45 and 0.55 differ by chance.
+_STRUCTURE_SPREAD = 0.3
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ BLOCKS = {
     "turn": Block(1.0, WORDS, lambda turns: turns.encoded(turns.rows)),
     "before": Block(0.4, NEIGHBOURS, lambda turns: turns.near(turns.corpus.before, turns.encoded)),
     "after": Block(0.35, NEIGHBOURS, lambda turns: turns.near(turns.corpus.after, turns.encoded)),
-    "structure": Block(0.55, STRUCTURE, lambda turns: turns.structure(turns.encoded), _SHARE_SPREAD),
+    "structure": Block(0.55, STRUCTURE, lambda turns: turns.structure(turns.encoded), _STRUCTURE_SPREAD),
     "words": Block(0.9, WORDS, lambda turns: turns.source.words.ngrams(turns.rows, _BUCKETS)),
     "bag": Block(0.6, WORDS, lambda turns: turns.bagged(turns.rows)),
     "peak": Block(0.5, WORDS, lambda turns: turns.source.bags.peak(turns.rows)),
@@ -42,10 +43,10 @@ BLOCKS = {
     "ending": Block(0.35, WORDS, lambda turns: turns.source.bags.ending(turns.rows)),
     "bag before": Block(0.4, NEIGHBOURS, lambda turns: turns.near(turns.corpus.before, turns.bagged)),
     "bag after": Block(0.35, NEIGHBOURS, lambda turns: turns.near(turns.corpus.after, turns.bagged)),
-    "bag structure": Block(0.65, STRUCTURE, lambda turns: turns.structure(turns.bagged), _SHARE_SPREAD),
+    "bag structure": Block(0.65, STRUCTURE, lambda turns: turns.structure(turns.bagged), _STRUCTURE_SPREAD),
     "echo": Block(0.42, STRUCTURE, lambda turns: echo(turns.corpus, turns.rows, turns.source.words)),
     "company": Block(
-        0.72, STRUCTURE, lambda turns: company(turns.corpus, turns.rows, turns.source.words), _SHARE_SPREAD
+        0.72, STRUCTURE, lambda turns: company(turns.corpus, turns.rows, turns.source.words), _STRUCTURE_SPREAD
     ),
     "act": Block(1.3, WORDS, lambda turns: turns.read[0]),
     "close": Block(1.1, WORDS, lambda turns: turns.read[1]),

@@ -58,6 +58,10 @@ class Features:
         mean, spread = _moments(thinned(matrix, _ROWS_TO_SCALE_BY)[:, : sum(widths)])
         weight: np.ndarray = np.repeat([BLOCKS[name].weight for name in blocks] / np.sqrt(widths), widths)
         weight *= spread > 1e-6
+        if (
+            corpus.before[some] == NO_TURN
+        ).all():  # the cue is then the bare prompt, and varies only by a GPU's rounding
+            weight *= np.repeat(blocks, widths) != "cue"
         weight /= max(float(np.linalg.norm(weight)), 1e-9)
         spread = np.maximum(spread, np.repeat([BLOCKS[name].least_spread for name in blocks], widths))
         mean, spread, weight = (
@@ -67,13 +71,9 @@ class Features:
         features = cls(encoders, blocks, mean, spread, weight, signs)
         features._scale(matrix)
         if everyday:
-            own_words, typical = (
-                features.kinds(everyday.corpus, everyday.rows) == WORDS,
-                thinned(matrix, _ROWS_TO_SCALE_BY),
-            )
-            acts = Acts.fit(
-                features.transform(everyday.corpus, everyday.rows), everyday.acts, own_words, typical[:, : len(mean)]
-            )
+            own_words = features.kinds(everyday.corpus, everyday.rows) == WORDS
+            examples = features.transform(everyday.corpus, everyday.rows)
+            acts = Acts.fit(examples, everyday.acts, own_words, thinned(matrix, _ROWS_TO_SCALE_BY)[:, : len(mean)])
             features = replace(features, acts=acts)
             features._add_acts(matrix)
         return features, matrix
@@ -145,10 +145,8 @@ class Features:
         return np.repeat([*costly, True], [*widths, self.width - len(self.mean)])
 
     def without_costliest(self, costly: Mask) -> Self:
-        rest, kept = (
-            tuple(name for name in self.blocks if name not in costliest(self.blocks)),
-            ~costly[: len(self.mean)],
-        )
+        rest = tuple(name for name in self.blocks if name not in costliest(self.blocks))
+        kept = ~costly[: len(self.mean)]
         return self.of(self.encoders, rest, self.signs, {name: getattr(self, name)[kept] for name in _SCALES})
 
     def _widths(self, corpus: Corpus, rows: Rows) -> tuple[list[str], list[int]]:

@@ -15,6 +15,7 @@ from dialact import progress
 from dialact.display.text import count, duration
 from dialact.encoders.registry import find_encoder
 from dialact.encoders.runtimes import runtime
+from dialact.features.acts import everyday_acts
 from dialact.features.space import thinned
 from dialact.methods import method_settings
 from dialact.methods.protocol import Task
@@ -59,7 +60,7 @@ class _Planner:
                 self.default, "--best kept the default model, as no slower encoder reads this language better.", 0
             )
         per_turn, teacher = self._reading(), self._recipe("linear", "accurate")
-        coded = per_turn * (codes + self.held_out)
+        coded = per_turn * (codes + self.held_out + len(everyday_acts(self.task.corpus.devices).rows))
         per_turn *= 1 + 0.25 * bool(self.folds)  # a fold reads others in place of those that it holds out
         reading = coded + per_turn * min(pool, teacher.settings.pool_size)
         if reading > self._left():

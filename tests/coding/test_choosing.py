@@ -44,17 +44,16 @@ def test_it_seeks_a_rare_code(cli, samples):
 
 def test_a_rare_code_gets_its_share_of_the_close_calls():
     random = np.random.default_rng(0)
-    scores = random.normal([0.5, 0.5, -0.2], 0.2, (3000, 3))
+    scores = random.normal([0.5, 0.5, 0], 0.2, (3000, 3))
     guesser = SimpleNamespace(
         turn_vectors=lambda: random.normal(size=(3000, 50)), guess=lambda *given: (scores, scores)
     )
     turns = pd.DataFrame({"dialogue": "d", "text": "Yes", "label": [*"abc" * 10, *[""] * 2970]})
     chooser = Chooser(Dataset(turns.assign(turn=turns.index)).coding(), lambda rows: guesser)
     picks = chooser.advise(turns["label"], (turns["label"] != "").to_numpy(), 60).queue
-    ranked = np.sort(scores, axis=1)
-    is_contender = scores[:, 2] >= ranked[:, 1]
-    assert is_contender[picks].mean() > 0.4 > 8 * is_contender.mean()
-    assert np.median(np.diff(ranked)[picks, -1]) < 0.05
+    is_close = np.abs(scores[:, 2] - scores[:, :2].max(axis=1)) < 0.1
+    assert is_close[picks].mean() > 0.4 > 8 * is_close.mean()
+    assert np.median(np.diff(np.sort(scores))[picks, -1]) < 0.05
 
 
 def test_with_no_codes_it_avoids_repeats_and_follows_the_definitions(cli, samples, tmp_path):

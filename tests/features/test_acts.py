@@ -11,7 +11,7 @@ from dialact.features.corpus import Corpus
 from dialact.features.space import Features
 
 UNSEEN = {
-    "thanks": "Thanks very much for that.",
+    "thanks or answers thanks": "Thanks very much for that.",
     "asks why": "Why do you believe the moon changes?",
     "gives a reason": "Because the sun only lights half of it.",
     "suggests": "Let's measure the shadow first.",

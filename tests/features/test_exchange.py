@@ -86,3 +86,12 @@ def test_repeating_is_told_from_building_on_whatever_the_words(samples):
 
     model, new = dialact.fit(lesson("a", words[::2]), score=False), lesson("b", words[1::2])
     assert (model.predict(new.drop(columns="label")) == new["label"])[1::2].mean() > 0.95
+
+
+def test_separate_examples_give_the_turn_before_no_weight(monkeypatch):
+    """On a GPU, rounding makes even the same prompt vary."""
+    random, vectors = np.random.default_rng(0), Corpus.vectors
+    monkeypatch.setattr(Corpus, "vectors", lambda *given: (own := vectors(*given)) + random.normal(0, 0.01, own.shape))
+    corpus, rows = corpus_of(TALK, list("abcde")), np.arange(5)
+    features = Features.fit(corpus, rows, "accurate", ("turn",))
+    assert features.weight[:-576].all() and not features.weight[-576:].any()

@@ -30,10 +30,10 @@ def test_questions_are_found_in_a_lesson_without_punctuation():
     restored, plain = (
         (own.predict(lesson) == turns["teacher_move"])[asked].mean() for own in (model, without_marks(model))
     )
-    assert restored > plain
+    assert restored > plain + 0.03
     reading = model.method.readings(Corpus(Dataset(dialact.as_turn_table(lesson))))[0][0]
     found, true = (pd.Series(texts).str.contains("?", regex=False) for texts in (reading.written, turns["text"]))
-    assert (found & true).sum() / (found | true).sum() > 0.5
+    assert (found == true)[asked].mean() > 0.75
     assert dialact.label(lesson, model)["text"].equals(lesson["text"])
     assert model.predict_proba(lesson)[asked].sum(axis=1).to_numpy() == pytest.approx(1)
 

@@ -41,6 +41,7 @@ def test_known_signs_get_no_feature_and_unknown_ones_leave_other_turns_alone():
     assert Features.fit(corpus, rows[:3], "fast").signs == ""
     features = Features.fit(corpus, rows, "fast")
     assert features.signs == "👍"
-    own, before, after = features.transform(corpus, rows)[:, -3:].T != 0
+    signs = slice(len(features.mean) - 3, len(features.mean))
+    own, before, after = features.transform(corpus, rows)[:, signs].T != 0
     assert (own.tolist(), before.any(), after.tolist()) == ([0, 0, 0, 0, 1], False, [0, 0, 0, 1, 0])
-    assert features.kinds(corpus, rows)[-3:].tolist() == ["words", "neighbours", "neighbours"]
+    assert features.kinds(corpus, rows)[signs].tolist() == ["words", "neighbours", "neighbours"]

@@ -61,7 +61,7 @@ def test_turns_are_encoded_once_even_with_no_cache(cli, monkeypatch, samples):
     monkeypatch.setattr(OnnxEncoder, "encode", lambda *given: (encoded.extend(given[1]), real(*given))[1])
     samples.head(200).to_csv("few.csv", index=False)
     cli("eval", "few.csv", "--method", "linear", "--method", "crf", "--folds", 2)
-    assert 0 < len(encoded) <= samples["text"].head(200).nunique()
+    assert 0 < len(encoded) == len(set(encoded))
 
 
 def test_an_option_goes_to_the_methods_that_have_it(cli):

@@ -1,6 +1,7 @@
 """`dialact label` as a command: what it reads, shows and writes, alone and as a batch job."""
 
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -144,7 +145,8 @@ def test_bad_options_name_the_remedy_and_change_nothing(cli, options, message):
 
 def test_a_terminal_shows_codes_in_colour_and_marks_the_human_ones(cli, terminal, monkeypatch):
     put("coded.csv", CODED + "Ben,[red]it is\x1b[2J six,\n")
-    assert "\x1b[38;" in cli("label", "coded.csv").out
+    # rich keeps a style's codes for the first terminal that it met, which may have had fewer colours.
+    assert re.search(r"\x1b\[(38;|[39]\dm)", cli("label", "coded.csv").out)
     monkeypatch.setenv("TERM", "dumb")
     lines = [" ".join(line.split()) for line in cli("label", "coded.csv").out.splitlines()]
     assert lines[:3] == ["coded", "1 Ms. Alder Why?", "2 Ann Because half of eight is four. my own code human"]
