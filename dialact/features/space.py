@@ -58,9 +58,8 @@ class Features:
         mean, spread = _moments(thinned(matrix, _ROWS_TO_SCALE_BY)[:, : sum(widths)])
         weight: np.ndarray = np.repeat([BLOCKS[name].weight for name in blocks] / np.sqrt(widths), widths)
         weight *= spread > 1e-6
-        if (
-            corpus.before[some] == NO_TURN
-        ).all():  # the cue is then the bare prompt, and varies only by a GPU's rounding
+        # With no turn before, the cue is the bare prompt, and varies only by a GPU's rounding.
+        if (corpus.before[some] == NO_TURN).all():
             weight *= np.repeat(blocks, widths) != "cue"
         weight /= max(float(np.linalg.norm(weight)), 1e-9)
         spread = np.maximum(spread, np.repeat([BLOCKS[name].least_spread for name in blocks], widths))
